@@ -10,16 +10,16 @@ import time
 from pathlib import Path
 
 from . import pad, speed, time_to_accuracy
-from .report import Figure, print_summary
+from .report import Metric, print_summary
 
 
-def time_test_command() -> list[Figure]:
+def time_test_command() -> list[Metric]:
     """The README's test command."""
     start_time = time.perf_counter()
     command = [sys.executable, "run.py", "pytest", "--nbval", "--quiet"]
     subprocess.run(command, cwd=Path(__file__).parents[1], stdout=sys.stderr, check=True)
     minutes = (time.perf_counter() - start_time) / 60
-    return [Figure("`pytest --nbval`", minutes, " min", must=5, aim=3, is_upper_bound=True)]
+    return [Metric("`pytest --nbval`", minutes, " min", requirement=5, goal=3, is_upper_bound=True)]
 
 
 SECTIONS = {
@@ -39,4 +39,4 @@ if __name__ == "__main__":
     names = parser.parse_args().sections or list(SECTIONS)
     if unknown_names := set(names) - set(SECTIONS):
         parser.error(f"SECTION must be one of {', '.join(SECTIONS)}, got {', '.join(unknown_names)}")
-    print_summary([figure for name in names for figure in SECTIONS[name]()])
+    print_summary([metric for name in names for metric in SECTIONS[name]()])

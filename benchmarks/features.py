@@ -21,6 +21,8 @@ from mnistlib import widgets
 from mnistlib.data.synthetic.glyphs import generate_digit_strokes, get_form_strokes
 from mnistlib.data.synthetic.outliers import generate_number_strokes
 
+from .report import print_header, print_row
+
 
 def print_timing(
     name: str, function: Callable[[], object], repeat_count: int = 3, peer: Callable[[], object] | None = None
@@ -30,10 +32,7 @@ def print_timing(
         np.median(timeit.repeat(f, number=1, repeat=repeat_count)) for f in (function, peer) if f
     )
     comparison = f" (pandas takes {peer_seconds[0] / seconds:.1f} times as long)" if peer_seconds else ""
-    print(
-        f"| {name} | {f'{seconds:.2f} s' if seconds > 0.1 else f'{seconds * 1000:.1f} ms'}{comparison} |",
-        flush=True,
-    )
+    print_row(name, (f"{seconds:.2f} s" if seconds > 0.1 else f"{seconds * 1000:.1f} ms") + comparison)
 
 
 def benchmark_loaders(directory: Path, train: ml.Dataset) -> None:
@@ -53,7 +52,9 @@ def benchmark_loaders(directory: Path, train: ml.Dataset) -> None:
     print_timing("CSV, 600,000 rows", lambda: ml.load_dataset(directory / "large.csv"), 1)
     tracemalloc.start()
     result_bytes = ml.load_dataset(directory / "large.csv").images.nbytes
-    print(f"| its peak memory, over the result's | {tracemalloc.get_traced_memory()[1] / result_bytes:.2f} |")
+    print_row(
+        "its peak memory, over the result's", f"{tracemalloc.get_traced_memory()[1] / result_bytes:.2f}"
+    )
     tracemalloc.stop()
 
     for side in (256, 512):
@@ -162,7 +163,7 @@ def benchmark_widgets(directory: Path, train: ml.Dataset) -> None:
 
 
 if __name__ == "__main__":
-    print("| Feature | Time |\n|---|---|")
+    print_header("Feature", "Time")
     with tempfile.TemporaryDirectory() as temporary_directory:
         for benchmark in (
             benchmark_loaders,

@@ -25,6 +25,8 @@ from mnistlib.data.synthetic.outliers import generate_scribble_strokes, generate
 from mnistlib.inference.numbers import has_several_digits
 from mnistlib.preprocessing.image_file import read_image_file
 
+from .report import print_header, print_row
+
 Example = tuple[Any, str]  # strokes or pixels, and the label
 
 
@@ -53,7 +55,9 @@ def crop_tightly(pixels: np.ndarray) -> np.ndarray:
     return pixels[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
 
 
-def print_row(title: str, examples: Sequence[Example], predicate: Callable[[Any, str], bool]) -> None:
+def print_success_rate(
+    title: str, examples: Sequence[Example], predicate: Callable[[Any, str], bool]
+) -> None:
     """Print the fraction of `examples` that satisfy `predicate`. A refused input does not satisfy it."""
     results, start_time = np.zeros(len(examples), bool), time.process_time()
     for index, example in enumerate(examples):
@@ -62,8 +66,8 @@ def print_row(title: str, examples: Sequence[Example], predicate: Callable[[Any,
         except ValueError as error:
             print(f"{title}, example {index}: {error}", file=sys.stderr)
     milliseconds = 1000 * (time.process_time() - start_time) / len(examples)
-    fractions = " | ".join(f"{part.mean():.2%}" for part in (results, results[::2], results[1::2]))
-    print(f"| {title} | {len(examples):,} | {fractions} | {milliseconds:.1f} |", flush=True)
+    fractions = (f"{part.mean():.2%}" for part in (results, results[::2], results[1::2]))
+    print_row(title, f"{len(examples):,}", *fractions, f"{milliseconds:.1f}")
 
 
 def benchmark_recognition(directory: Path) -> None:
@@ -91,21 +95,21 @@ def benchmark_recognition(directory: Path) -> None:
     def is_confident(strokes: Any, _: str) -> bool:
         return ml.read(net, ml.from_strokes(strokes)).sure
 
-    print("| Measurement | Examples | All | Even | Odd | CPU ms |\n" + "|---" * 6 + "|")
-    print_row("`read` is right: MNIST test", mnist, is_read_by(np.asarray))
-    print_row("`read` is right: pen digits", pen, is_read_by(ml.from_strokes))
-    print_row("`read` is right: formula digits", formula, is_read_by(ml.from_strokes))
+    print_header("Measurement", "Examples", "All", "Even", "Odd", "CPU ms")
+    print_success_rate("`read` is right: MNIST test", mnist, is_read_by(np.asarray))
+    print_success_rate("`read` is right: pen digits", pen, is_read_by(ml.from_strokes))
+    print_success_rate("`read` is right: formula digits", formula, is_read_by(ml.from_strokes))
     for title, images in {
         "pictures": pictures,
         "pictures, cropped tight": [(crop_tightly(pixels), label) for pixels, label in pictures],
         "table cells of one digit": [cell for cell in cells if len(cell[1]) == 1],
     }.items():
-        print_row(f"`from_picture` is right: {title}", images, is_read_by(ml.from_picture))
+        print_success_rate(f"`from_picture` is right: {title}", images, is_read_by(ml.from_picture))
     number_cells = [cell for cell in cells if len(cell[1]) > 1]
     for title, examples in {"number strokes": numbers, "table cells of several digits": number_cells}.items():
-        print_row(f"`predict_number` is right: {title}", examples, is_number_correct)
-        print_row(f"`predict_number` is confidently wrong: {title}", examples, is_confidently_wrong)
-    print_row("`predict_number` is right: pen digits", pen, is_number_correct)
+        print_success_rate(f"`predict_number` is right: {title}", examples, is_number_correct)
+        print_success_rate(f"`predict_number` is confidently wrong: {title}", examples, is_confidently_wrong)
+    print_success_rate("`predict_number` is right: pen digits", pen, is_number_correct)
     for title, examples in {
         "pen digits": pen,
         "formula digits": formula,
@@ -114,9 +118,11 @@ def benchmark_recognition(directory: Path) -> None:
         "synthetic shapes": shapes,
         "synthetic scribbles": scribbles,
     }.items():
-        print_row(f"`read` is confident: {title}", examples, is_confident)
+        print_success_rate(f"`read` is confident: {title}", examples, is_confident)
     for title, examples in {"number strokes": numbers, "formula digits": formula, "letters": letters}.items():
-        print_row(f"Several digits are reported: {title}", examples, lambda s, _: has_several_digits(net, s))
+        print_success_rate(
+            f"Several digits are reported: {title}", examples, lambda s, _: has_several_digits(net, s)
+        )
 
 
 def to_dataset(examples: Sequence[Example]) -> ml.Dataset:

@@ -23,7 +23,7 @@ from tools.browser import (
     write_notebook,
 )
 
-from .report import Figure, print_header, print_row
+from .report import Metric, print_header, print_row
 
 ROUND_COUNT, ROUND_SECONDS = 6, 4
 LINK_DELAY_MILLISECONDS = 150
@@ -64,14 +64,14 @@ LATENCY_PROBE_JS = """area => {
     observer.observe(area, {childList: true, subtree: true});
 }"""
 INK_PROBE_JS = """canvas => {
-    window.isInkPrompt = [];
+    window.hasInkInNextFrame = [];
     const context = canvas.getContext('2d'), scale = canvas.width / canvas.clientWidth;
     document.addEventListener('pointermove', event => {
         if (!event.buttons || event.target !== canvas) return;
         const position = [event.offsetX * scale, event.offsetY * scale];
         const hasInk = () => context.getImageData(...position, 1, 1).data.some(Boolean);
         const wasBlank = !hasInk();
-        requestAnimationFrame(() => isInkPrompt.push(wasBlank && hasInk()));
+        requestAnimationFrame(() => hasInkInNextFrame.push(wasBlank && hasInk()));
     }, {capture: true});
 }"""
 DELAY_MESSAGES_JS = """milliseconds => {
@@ -111,26 +111,26 @@ def measure_round(notebook: Notebook, source: str) -> list[float]:
     return latencies
 
 
-def count_prompt_ink(notebook: Notebook, scenario: str) -> tuple[int, int]:
-    """Draw across a new pad. Returns how many moves had their ink in the next frame, and the move count."""
+def measure_ink_percentage(notebook: Notebook, is_kernel_busy: bool) -> float:
+    """The percentage of moves with ink in the next frame, with a busy kernel or else delayed messages."""
     page, canvas = notebook.page, notebook.run_source(CELLS["`DrawingPad`"]).locator("canvas")
     # The moves are further apart than the line's width, so each lands on a blank pixel.
     lines = [[(x, y) for x in range(20, 261, 20)] for y in range(20, 261, 40)]
     strokes = to_page_coordinates(canvas, lines)
     canvas.evaluate(INK_PROBE_JS)
-    if scenario == "busy":
+    if is_kernel_busy:
         notebook.execute_in_kernel("import time\nend = time.time() + 10\nwhile time.time() < end: pass")
     else:
         page.evaluate(DELAY_MESSAGES_JS, LINK_DELAY_MILLISECONDS)
     draw_strokes(page, strokes)
     page.wait_for_timeout(500)
     notebook.wait_for_kernel()
-    is_prompt = page.evaluate("isInkPrompt")
-    return sum(is_prompt), len(is_prompt)
+    has_ink = page.evaluate("hasInkInNextFrame")
+    return 100 * sum(has_ink) / len(has_ink)
 
 
-def measure_latencies(working_directory: Path) -> list[Figure]:
-    """Print the time from a pointer move to the painted answer, and how promptly the ink appears."""
+def measure_latencies(working_directory: Path) -> list[Metric]:
+    """Print the time from a pointer move to the painted answer, and measure the ink's latency."""
     latencies: dict[str, list[float]] = {name: [] for name in CELLS}
     with launch_jupyterlab(working_directory) as url, launch_chromium() as browser:
         write_notebook(working_directory / "benchmark.ipynb", [""])
@@ -138,23 +138,25 @@ def measure_latencies(working_directory: Path) -> list[Figure]:
         for _ in range(ROUND_COUNT):
             for name, source in CELLS.items():
                 latencies[name] += measure_round(notebook, source)
-        ink_counts = [count_prompt_ink(notebook, scenario) for scenario in ("busy", "distant")]
+        busy_ink = measure_ink_percentage(notebook, is_kernel_busy=True)
+        delayed_ink = measure_ink_percentage(notebook, is_kernel_busy=False)
     medians = [np.median(values) for values in latencies.values()]
     _, idle, training = ratios = [median / medians[0] for median in medians]
     print_header("Pad", "Moves a second", "Median", "95th percentile", "Median, against bare")
     for (name, values), ratio in zip(latencies.items(), ratios, strict=True):
         percentiles = (f"{value:.0f} ms" for value in np.percentile(values, [50, 95]))
         print_row(name, round(len(values) / ROUND_COUNT / ROUND_SECONDS), *percentiles, f"{ratio:.2f}x")
-    busy, distant = (100 * prompt_count / move_count for prompt_count, move_count in ink_counts)
     return [
-        Figure("Move to painted answer, over a bare ipycanvas", idle, "x", must=1.2, is_upper_bound=True),
-        Figure("The same, while training", training, "x", must=1.5, is_upper_bound=True),
-        Figure("Moves with ink in the next frame, kernel busy", busy, "%", must=100),
-        Figure(f"The same, kernel {LINK_DELAY_MILLISECONDS} ms away", distant, "%", must=100),
+        Metric(
+            "Move to painted answer, over a bare ipycanvas", idle, "x", requirement=1.2, is_upper_bound=True
+        ),
+        Metric("The same, while training", training, "x", requirement=1.5, is_upper_bound=True),
+        Metric("Moves with ink in the next frame, kernel busy", busy_ink, "%", requirement=100),
+        Metric(f"The same, kernel {LINK_DELAY_MILLISECONDS} ms away", delayed_ink, "%", requirement=100),
     ]
 
 
-def measure_corrections(working_directory: Path, saved_count: int = 1000) -> list[Figure]:
+def measure_corrections(working_directory: Path, saved_count: int = 1000) -> list[Metric]:
     """Print the time from labelling a misread drawing to the updated answer, with many drawings stored."""
     drawings, digits = ml.Drawings(working_directory / "drawings.sqlite"), ml.synthetic_digits(saved_count)
     for image, label in zip(digits.images, digits.labels, strict=True):
@@ -174,10 +176,10 @@ def measure_corrections(working_directory: Path, saved_count: int = 1000) -> lis
         f"slowest {max(durations):.2f} s; {correct_count} of {len(hardest)} then read correctly"
     )
     name = f"One correction with {saved_count:,} drawings stored, median"
-    return [Figure(name, np.median(durations), " s", must=0.5, is_upper_bound=True)]
+    return [Metric(name, np.median(durations), " s", requirement=0.5, is_upper_bound=True)]
 
 
-def measure_pads() -> list[Figure]:
-    """Print every figure of the pads."""
+def measure_pads() -> list[Metric]:
+    """Print every metric of the pads."""
     with tempfile.TemporaryDirectory() as directory:
         return measure_latencies(Path(directory)) + measure_corrections(Path(directory))

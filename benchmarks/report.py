@@ -1,16 +1,16 @@
-"""Markdown tables, and the targets that the figures are compared with."""
+"""Markdown tables, and the targets that the metrics are compared with."""
 
 from typing import NamedTuple
 
 
-class Figure(NamedTuple):
-    """A measured `value`, with the bounds that it must meet and that it aims for."""
+class Metric(NamedTuple):
+    """A measured `value`, with a mandatory bound (`requirement`) and an optional stricter one (`goal`)."""
 
     name: str
     value: float
     unit: str
-    must: float
-    aim: float | None = None
+    requirement: float
+    goal: float | None = None
     is_upper_bound: bool = False
 
     def describe_bound(self, bound: float | None) -> str:
@@ -31,9 +31,11 @@ def print_row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def print_summary(figures: list[Figure]) -> None:
-    """Print each figure beside its targets."""
+def print_summary(metrics: list[Metric]) -> None:
+    """Print each metric beside its targets."""
     print_header("Work", "Measured", "Must", "Aim")
-    for figure in figures:
-        value = f"{figure.value:.0f}" if figure.value >= 100 else f"{figure.value:.2f}"
-        print_row(figure.name, value + figure.unit, *map(figure.describe_bound, [figure.must, figure.aim]))
+    for metric in metrics:
+        value = f"{metric.value:.0f}" if metric.value >= 100 else f"{metric.value:.2f}"
+        print_row(
+            metric.name, value + metric.unit, *map(metric.describe_bound, [metric.requirement, metric.goal])
+        )

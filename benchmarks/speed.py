@@ -5,17 +5,17 @@ import sys
 
 import numpy as np
 
-from .report import Figure, print_header, print_row
+from .report import Metric, print_header, print_row
 from .settings import Settings
 from .timing import CORE_COUNT, LIBRARIES, ROUND_COUNT, choose_thread_count, time_interleaved
 from .worker import run_in_new_process, time_inference, time_training
 
 
-def compare_epochs() -> list[Figure]:
+def compare_epochs() -> list[Metric]:
     """One epoch of plain SGD, idle and beside a process that keeps one core busy."""
     columns = [f"{name}, ratio" for name in [*LIBRARIES[1:], "mnistlib beside a busy core"]]
     print_header("Batch size", "mnistlib, seconds", *columns)
-    figures = []
+    metrics = []
     for batch_size in (32, 200):
         settings = Settings("784-128-64-10", "SGD", 0.1, batch_size, include_compile_time=False)
         runs = [(library, settings, choose_thread_count(library, settings)) for library in LIBRARIES]
@@ -27,15 +27,15 @@ def compare_epochs() -> list[Figure]:
                 busy_process.kill()
         pytorch, _, scikit_learn, busy = ratios = [other / seconds[0] for other in seconds[1:]]
         print_row(batch_size, f"{seconds[0]:.3f}", *(f"{ratio:.2f}" for ratio in ratios))
-        figures += [
-            Figure(f"One epoch at batch size {batch_size}, against PyTorch", pytorch, "x", must=2),
-            Figure("The same, against scikit-learn", scikit_learn, "x", must=2),
-            Figure("Its time beside a busy core, over idle", busy, "x", must=1.5, is_upper_bound=True),
+        metrics += [
+            Metric(f"One epoch at batch size {batch_size}, against PyTorch", pytorch, "x", requirement=2),
+            Metric("The same, against scikit-learn", scikit_learn, "x", requirement=2),
+            Metric("Its time beside a busy core, over idle", busy, "x", requirement=1.5, is_upper_bound=True),
         ]
-    return figures
+    return metrics
 
 
-def compare_inference() -> list[Figure]:
+def compare_inference() -> list[Metric]:
     """`pretrained()` on one image and on many."""
     peers = ["PyTorch", "ONNX Runtime"]
     runs = [("mnistlib", None), *((peer, threads) for peer in peers for threads in (1, CORE_COUNT))]
@@ -49,11 +49,11 @@ def compare_inference() -> list[Figure]:
             raise RuntimeError(f"{runs} do not all compute the same network: {rounds[0]}")
         seconds = np.median([[result["seconds"] for result in results] for results in rounds], axis=0)
         ratios = seconds[1:].reshape(len(peers), -1).min(axis=1) / seconds[0]
-        print_row(f"{image_count:,}", f"{1000 * seconds[0]:.3g}", *(f"{ratio:.2f}" for ratio in ratios))
-    return [Figure("`pretrained()` on 10,000 images, against PyTorch", ratios[0], "x", must=1)]
+        print_row(f"{image_count:,}", f"{1000 * seconds[0]:.4g}", *(f"{ratio:.2f}" for ratio in ratios))
+    return [Metric("`pretrained()` on 10,000 images, against PyTorch", ratios[0], "x", requirement=1)]
 
 
-def time_recipes() -> list[Figure]:
+def time_recipes() -> list[Metric]:
     """The other recipes, with seed 0."""
     print_header("Recipe", "Seconds", "Test accuracy", "Peak MB")
     for name in ["one-pass", "decay", "best"]:
@@ -61,4 +61,8 @@ def time_recipes() -> list[Figure]:
         cells = f"{result['seconds']:.2f}", f"{result['accuracy']:.2%}", f"{result['megabytes']:.0f}"
         print_row(f"`{name}`", *cells)
     minutes = result["seconds"] / 60
-    return [Figure("`best`, synthetic data included", minutes, " min", must=15, aim=8, is_upper_bound=True)]
+    return [
+        Metric(
+            "`best`, synthetic data included", minutes, " min", requirement=15, goal=8, is_upper_bound=True
+        )
+    ]

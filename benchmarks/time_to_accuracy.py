@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from mnistlib import plots
 
-from .report import Figure, print_header, print_row
+from .report import Metric, print_header, print_row
 from .settings import DENSE_ADAM, DENSE_MUON, DENSE_SKLEARN, PUBLISHED, QUICK, QUICK_ADAM, Settings
 from .timing import LIBRARIES, choose_thread_count, time_interleaved
 from .worker import run_in_new_process, time_training
@@ -44,7 +44,7 @@ DENSE_METHODS = [
 ]
 
 
-def compare_libraries() -> list[Figure]:
+def compare_libraries() -> list[Metric]:
     """Print the time to 99% with a CNN and to 98% with a dense network, and plot the curves."""
     ax = plots.axes("training time (seconds)", "test accuracy, mean of five seeds", size=(8, 4.5))
     print_header("Target", "Library", "Method", "Epochs", "Threads", "Test accuracy", "Seconds", "Ratio")
@@ -52,12 +52,18 @@ def compare_libraries() -> list[Figure]:
     _, pytorch_muon, pytorch_adam, _, scikit_learn = compare_methods("Dense", 0.98, DENSE_METHODS, ax, "o-")
     save_plot(ax)
     return [
-        Figure("`quick` to 99%, against the published PyTorch recipe", published, "x", must=4, aim=6),
-        Figure("The same, against PyTorch or JAX on its layers", min(same_layers), "x", must=1.5, aim=2),
-        Figure(
-            "A dense network to 98%, against PyTorch", min(pytorch_muon, pytorch_adam), "x", must=2, aim=4
+        Metric("`quick` to 99%, against the published PyTorch recipe", published, "x", requirement=4, goal=6),
+        Metric(
+            "The same, against PyTorch or JAX on its layers", min(same_layers), "x", requirement=1.5, goal=2
         ),
-        Figure("The same, against scikit-learn", scikit_learn, "x", must=2, aim=4),
+        Metric(
+            "A dense network to 98%, against PyTorch",
+            min(pytorch_muon, pytorch_adam),
+            "x",
+            requirement=2,
+            goal=4,
+        ),
+        Metric("The same, against scikit-learn", scikit_learn, "x", requirement=2, goal=4),
     ]
 
 
@@ -83,13 +89,13 @@ def select_result(method: Method, curve: Curve, target: float) -> dict[str, Any]
 
 def measure_curve(method: Method, target: float) -> Curve:
     """A result for 1, 2, ... epochs, until the mean accuracy has reached `target`."""
-    threads, best_accuracy = choose_thread_count(method.library, method.settings), 0.0
+    threads = choose_thread_count(method.library, method.settings)
     curve: Curve = []
     for epochs in range(1, MAX_EPOCHS + 1):
         settings = replace(method.settings, epochs=epochs)
         result = run_in_new_process(time_training, method.library, settings, SEED_COUNT, threads=threads)
         curve.append(result | {"run": (method.library, settings, threads)})
-        best_accuracy = max(best_accuracy, result["accuracy"])
+        best_accuracy = max(point["accuracy"] for point in curve)
         if best_accuracy >= target and len(curve) >= MIN_CURVE_POINT_COUNT:
             return curve
     raise RuntimeError(f"{method} reached {best_accuracy:.2%} in {MAX_EPOCHS} epochs, not {target:.0%}")

@@ -24,7 +24,7 @@ def prepare(data: ml.Dataset, settings: Settings) -> Train:
             "momentum": 0,
             "beta_1": settings.betas[0],
             "beta_2": settings.betas[1],
-            "alpha": settings.weight_decay,
+            "alpha": 0,
             "max_iter": 1,
             "warm_start": True,
         }

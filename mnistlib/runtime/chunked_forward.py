@@ -37,7 +37,7 @@ def run_forward_in_chunks(
     if len(examples) <= MIN_CHUNK_SIZE:
         return outputs
     with create_thread_pool() as parallel_map:
-        # Large chunks make efficient matrix products, but every thread should get a few.
+        # Large chunks make efficient matrix products, but load balancing needs two for each thread.
         value_count = len(examples) * max_activation_size // (2 * MAX_THREADS)
         value_count = min(max(value_count, MIN_CHUNK_VALUES), MAX_CHUNK_VALUES)
         size = min(max(value_count // max_activation_size, 1), MAX_CHUNK_SIZE)

@@ -21,7 +21,7 @@ MAX_THREADS = 4  # more threads mostly wait for the global interpreter lock
 HAS_THREADS = sys.platform != "emscripten"  # Pyodide, which runs the exported site, has none
 
 ParallelMap = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
-Outcome = tuple[int, Any, BaseException | None]  # an item's index, and its result or its exception
+TaskResult = tuple[int, Any, BaseException | None]  # an item's index, and its result or its exception
 
 _lock = threading.RLock()
 _active_limit = ExitStack()
@@ -56,7 +56,7 @@ def limit_blas_threads() -> Iterator[None]:
 def create_thread_pool(threads: int | None = None) -> Iterator[ParallelMap]:
     """Yields `parallel_map(function, items)`: `[function(item) for item in items]` on several threads.
 
-    The calling thread takes items too, so it never waits for a thread that has no core to start on.
+    The calling thread takes items too, so it never waits for a worker that has not been scheduled.
     Plain queues are used because ThreadPoolExecutor's futures cost 7% of a small training step.
     """
     thread_count = min(os.cpu_count() or 1, MAX_THREADS) if threads is None else threads
@@ -66,24 +66,24 @@ def create_thread_pool(threads: int | None = None) -> Iterator[ParallelMap]:
     tasks: SimpleQueue[Any] = SimpleQueue()  # the arguments of _run_task, or None to stop a worker
     workers: list[threading.Thread] = []
 
-    def run_tasks() -> None:
+    def run_worker() -> None:
         for task in iter(tasks.get, None):
             _run_task(*task)
 
     def parallel_map(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         while HAS_THREADS and len(workers) < min(thread_count, len(items)) - 1:
-            worker = threading.Thread(target=run_tasks, name="mnistlib-worker", daemon=True)
+            worker = threading.Thread(target=run_worker, name="mnistlib-worker", daemon=True)
             worker.start()
             workers.append(worker)
-        outcomes: SimpleQueue[Outcome] = SimpleQueue()
+        completed: SimpleQueue[TaskResult] = SimpleQueue()
         for index, item in enumerate(items):
-            tasks.put((function, index, item, outcomes))
+            tasks.put((function, index, item, completed))
         results: list[Any] = [None] * len(items)
         for _ in items:
             with suppress(Empty):
-                while outcomes.empty():
+                while completed.empty():
                     _run_task(*tasks.get_nowait())
-            index, results[index], error = outcomes.get()
+            index, results[index], error = completed.get()
             if error:
                 raise error
         return results
@@ -101,8 +101,10 @@ def create_thread_pool(threads: int | None = None) -> Iterator[ParallelMap]:
                 worker.join()
 
 
-def _run_task(function: Callable[[Any], Any], index: int, item: Any, outcomes: SimpleQueue[Outcome]) -> None:
+def _run_task(
+    function: Callable[[Any], Any], index: int, item: Any, completed: SimpleQueue[TaskResult]
+) -> None:
     try:
-        outcomes.put((index, function(item), None))
+        completed.put((index, function(item), None))
     except BaseException as error:  # parallel_map raises it in the calling thread
-        outcomes.put((index, None, error))
+        completed.put((index, None, error))

@@ -17,6 +17,7 @@ from ..nn.convolution import Conv2D
 from ..nn.layers import Dense
 from ..nn.losses import cross_entropy, one_hot
 from ..preprocessing.rasterisation import from_strokes, rasterise_unnormalised
+from ..runtime.parallel import limit_blas_threads
 from . import charts, markup
 from .base import Explorer, create_checkbox, create_dropdown, create_row, create_slider
 
@@ -122,6 +123,7 @@ class WeightNudge(Explorer):
         weights.value[index] = original
         return loss - self.loss
 
+    @limit_blas_threads()
     def render(self) -> str:
         weights, index = self.weight.value
         gradient, delta, deltas = weights.gradient[index], self.delta.value, np.linspace(-3, 3, 31)

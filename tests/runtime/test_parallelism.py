@@ -118,13 +118,13 @@ def test_building_predicting_and_rendering_limit_blas_to_one_thread(mnist):
 def test_the_pool_runs_items_concurrently_and_keeps_their_order():
     barrier = threading.Barrier(3, timeout=60)
 
-    def square_together(number):
+    def square_after_barrier(number):
         barrier.wait()
         return number**2
 
     with create_thread_pool(3) as parallel_map:
-        assert parallel_map(square_together, range(9)) == [number**2 for number in range(9)]
-        assert parallel_map(square_together, []) == []
+        assert parallel_map(square_after_barrier, range(9)) == [number**2 for number in range(9)]
+        assert parallel_map(square_after_barrier, []) == []
 
 
 @pytest.mark.parametrize("error_type", [ValueError, KeyboardInterrupt])

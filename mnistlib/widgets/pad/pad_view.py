@@ -129,7 +129,7 @@ class PadView(Panel):
     def _extend_stroke(self, x: float, y: float) -> None:
         if self.state.sketch.is_pen_down:
             self.state.extend_stroke(x, y)
-            # An inline answer reaches the browser about 2 ms sooner. A function's time is unpredictable.
+            # An inline answer reaches the browser about 2 ms sooner. A FunctionClassifier may block.
             is_fast = isinstance(self.net, Network) and self._prediction_seconds < MAX_INLINE_SECONDS
             self._inference_worker.request(inline=is_fast and self._get_prediction_delay() == 0)
 

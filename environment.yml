@@ -15,6 +15,7 @@ dependencies:
   - optuna>=4
   - pillow>=11
   - platformdirs>=4
+  - pygments>=2.18,<3
   - scipy>=1.14
   - threadpoolctl>=3.5
   - tornado>=6.4

@@ -4,7 +4,7 @@ on:
   push:
   pull_request:
   schedule:
-    - cron: "17 5 * * 1" # weekly, to catch new releases of the dependencies
+    - cron: "17 5 * * 1" # weekly, with the newest releases of the dependencies
 
 permissions:
   contents: read
@@ -23,4 +23,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - run: python run.py --refresh-versions
+        if: github.event_name == 'schedule'
       - run: bash .ci/run

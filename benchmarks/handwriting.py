@@ -22,7 +22,7 @@ from mnistlib.data.synthetic.curves import sample_form_strokes
 from mnistlib.data.synthetic.glyph_forms import FORMS
 from mnistlib.data.synthetic.outlier_forms import LETTER_FORMS
 from mnistlib.data.synthetic.outliers import generate_scribble_strokes, generate_shape_strokes
-from mnistlib.inference.numbers import has_several_digits
+from mnistlib.handwriting.numbers import has_several_digits
 from mnistlib.preprocessing.image_file import read_image_file
 
 from .report import print_header, print_row

@@ -7,16 +7,17 @@ from .data.array_dataset import ArrayDataset
 from .data.ascii_art import ascii_art
 from .data.augmentation import Augment
 from .data.dataset import Dataset
-from .data.drawing_store import Drawings
 from .data.readers.image_files import read_sheet
 from .data.readers.loading import load_dataset, load_mnist, load_tiny
 from .data.synthetic.glyphs import synthetic_digits
 from .data.synthetic.outliers import synthetic_scribbles
 from .export.onnx_model import export_onnx
-from .inference.metrics import calibration, confusion_matrix, error_bar, precision_and_recall
-from .inference.numbers import predict_number
-from .inference.prediction import read
-from .inference.saliency import compute_input_gradient, evidence
+from .handwriting.drawing_store import Drawings
+from .handwriting.fine_tuning import teach
+from .handwriting.numbers import predict_number
+from .handwriting.prediction import read
+from .handwriting.saliency import compute_input_gradient, evidence
+from .handwriting.transfer import train_head
 from .model.architectures import Stage, convnet, mlp
 from .model.network import Network
 from .model.serialization import load_network, pretrained
@@ -32,15 +33,14 @@ from .nn.schedules import Decay, WarmupDecay
 from .preprocessing.image_file import from_picture
 from .preprocessing.rasterisation import from_strokes
 from .training.evaluation import evaluate
-from .training.fine_tuning import teach
 from .training.fitting import TrainingInterrupted, fit
 from .training.history import History
 from .training.loop import train_steps
+from .training.metrics import calibration, confusion_matrix, error_bar, precision_and_recall
 from .training.recipe import Recipe
 from .training.recipes import RECIPES
 from .training.safeguards import DivergedError
 from .training.temperature import scale_temperature
-from .training.transfer import train_head
 
 __all__ = [
     "RECIPES",

@@ -19,9 +19,8 @@ from .data.readers.image_files import iterate_image_files
 from .data.readers.loading import MNIST, load_mnist, load_tiny, read_dataset
 from .data.readers.streams import ReadOptions
 from .export.command import add_export_command
-from .inference.metrics import confusion_matrix, precision_and_recall
-from .inference.numbers import has_several_digits, predict_number
-from .inference.prediction import CONFIDENCE_THRESHOLD
+from .handwriting.numbers import has_several_digits, predict_number
+from .handwriting.prediction import CONFIDENCE_THRESHOLD
 from .model.file_format import validate_destination, write_network_file
 from .model.network import Network
 from .model.serialization import load_network, pretrained
@@ -29,6 +28,7 @@ from .preprocessing.image_file import read_image_size
 from .preprocessing.normalisation import IMAGE_SIZE
 from .runtime.files import wrap_file_errors
 from .training.fitting import TrainingInterrupted
+from .training.metrics import confusion_matrix, precision_and_recall
 from .training.recipes import RECIPES
 
 DATA_HELP = "an IDX, CSV, .dat, .npy, .npz or image file, a zip, or a directory"

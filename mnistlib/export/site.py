@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from string import Template
 
-from ..inference.numbers import is_digit_classifier
+from ..handwriting.numbers import is_digit_classifier
 from ..model.file_format import is_built_in
 from ..model.network import Network
 from ..runtime.files import PathLike

@@ -1,1 +1,1 @@
-"""The training loop, its history, named recipes and fine-tuning."""
+"""The training step and loop, their history and metrics, and the named recipes."""

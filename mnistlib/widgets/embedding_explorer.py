@@ -4,13 +4,13 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..inference.embedding import compute_pca, compute_tsne
-from ..inference.prediction import read
+from ..handwriting.prediction import read
 from ..model.network import Network
 from ..nn.activations import Activation
 from . import charts, markup
 from .base import Explorer, create_dropdown, create_row
 from .clickable import ClickableHTML
+from .embedding import compute_pca, compute_tsne
 from .explorers import get_class_names, validate_image_dataset
 
 MAX_POINT_COUNT = 800

@@ -10,14 +10,14 @@ from ..data.ascii_art import ascii_art
 from ..data.augmentation import Augment
 from ..data.dataset import Dataset
 from ..data.synthetic.glyphs import build_rotation_matrix, get_form_strokes
-from ..inference.metrics import confusion_matrix
-from ..inference.prediction import read
+from ..handwriting.prediction import read
 from ..model.network import Network
 from ..nn.convolution import Conv2D
 from ..nn.layers import Dense
 from ..nn.losses import cross_entropy, one_hot
 from ..preprocessing.rasterisation import from_strokes, rasterise_unnormalised
 from ..runtime.parallel import limit_blas_threads
+from ..training.metrics import confusion_matrix
 from . import charts, markup
 from .base import Explorer, create_checkbox, create_dropdown, create_row, create_slider
 

@@ -9,7 +9,7 @@ from html import escape
 
 import numpy as np
 
-from ..inference.prediction import Reading
+from ..handwriting.prediction import Reading
 from ..model.network import Network
 from ..nn.activations import Activation
 from ..runtime.parallel import limit_blas_threads

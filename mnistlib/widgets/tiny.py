@@ -4,7 +4,7 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..inference.prediction import read
+from ..handwriting.prediction import read
 from ..model.network import Network
 from . import markup
 from .base import Explorer, create_row, create_slider

@@ -10,10 +10,10 @@ from ...preprocessing.image_file import IMAGE_SUFFIXES
 from ...runtime.files import wrap_file_errors
 from ...runtime.signatures import HEADER_SIZE, reject_unsupported_format
 from ..dataset import Dataset, to_labels
-from ..image_preparation import prepare_stored_images
 from . import discovery
 from .binary import is_idx, parse_idx, read_records
 from .csv_file import CsvTable, read_csv
+from .image_preparation import prepare_stored_images
 from .layout import LABEL_HINT, parse_layout, resolve_column, validate_layout
 from .streams import Entry, ReadOptions, open_data, open_zip, parse_npy
 

@@ -8,8 +8,8 @@ from ...preprocessing.image_file import WORKING_SIDE, convert_to_grey, decode_im
 from ...runtime.files import PathLike, wrap_file_errors
 from ..class_names import is_digit, sort_class_names
 from ..dataset import MAX_CLASSES, Dataset, to_pixels
-from ..image_preparation import prepare_decoded_images
 from .discovery import list_directory, parse_split
+from .image_preparation import prepare_decoded_images
 from .streams import DECODE_ERRORS, Entry, ReadOptions, validate_size
 
 TEXT_SUFFIXES = (".txt", ".md", ".json", ".xml", ".yaml", ".yml", ".html", ".py", ".ipynb", ".log")

@@ -8,9 +8,9 @@ import ipywidgets as widgets
 import numpy as np
 
 from ...data.dataset import Dataset
-from ...data.drawing_store import Drawings
-from ...inference.prediction import Reading
-from ...inference.saliency import evidence
+from ...handwriting.drawing_store import Drawings
+from ...handwriting.prediction import Reading
+from ...handwriting.saliency import evidence
 from ...model.network import Network
 from .. import markup
 from ..base import CoalescingWorker, create_checkbox, create_dropdown

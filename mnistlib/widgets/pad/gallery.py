@@ -6,7 +6,7 @@ from html import escape
 
 import ipywidgets as widgets
 
-from ...data.drawing_store import Drawing
+from ...handwriting.drawing_store import Drawing
 from .. import markup
 from ..base import Panel, create_row
 

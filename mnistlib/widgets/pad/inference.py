@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...inference.numbers import has_several_digits, predict_number
-from ...inference.prediction import CONFIDENCE_THRESHOLD, Reading
+from ...handwriting.numbers import has_several_digits, predict_number
+from ...handwriting.prediction import CONFIDENCE_THRESHOLD, Reading
 from ...model.network import Network
 from ...nn.losses import softmax
 from ...preprocessing.rasterisation import from_strokes, rasterise_unnormalised

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ...data.dataset import Dataset
-from ...data.drawing_store import Drawing, to_dataset
+from ...handwriting.drawing_store import Drawing, to_dataset
+from ...handwriting.fine_tuning import FineTuning
 from ...model.network import Network
-from ...training.fine_tuning import FineTuning
 
 MAX_RESUMED_COUNT = 4  # more new drawings than this are learned from the start
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from ...data.class_names import get_class_names
 from ...data.dataset import Dataset
-from ...data.drawing_store import DIGIT_CLASS_SET, Drawing, Drawings, to_dataset, validate_class_names
 from ...data.provenance import compute_fingerprint, is_mnist
+from ...handwriting.drawing_store import DIGIT_CLASS_SET, Drawing, Drawings, to_dataset, validate_class_names
+from ...handwriting.pseudo_rehearsal import generate_replay_set
+from ...handwriting.replay import is_trained_on_mnist
+from ...handwriting.transfer import train_head
 from ...model.network import Network
 from ...model.serialization import pretrained
-from ...training.pseudo_rehearsal import generate_replay_set
-from ...training.replay import is_trained_on_mnist
-from ...training.transfer import train_head
 from .function_classifier import FunctionClassifier, ProbabilityFunction
 from .inference import Classifier
 from .learner import Learner

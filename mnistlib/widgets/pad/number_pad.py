@@ -2,7 +2,7 @@
 
 import ipywidgets as widgets
 
-from ...data.drawing_store import Drawings
+from ...handwriting.drawing_store import Drawings
 from ...model.network import Network
 from .inference import Prediction
 from .model import create_model, validate_network

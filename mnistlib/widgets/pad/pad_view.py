@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import ipywidgets as widgets
 
-from ...data.drawing_store import Drawings
+from ...handwriting.drawing_store import Drawings
 from ...model.network import Network
 from ...runtime.files import PathLike
 from .. import markup

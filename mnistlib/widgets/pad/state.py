@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...data.drawing_store import Drawing, Drawings
+from ...handwriting.drawing_store import Drawing, Drawings
 from ...model.network import Network
 from .inference import Classifier, Prediction, Segment, predict_digits, predict_symbol
 from .model import PadModel

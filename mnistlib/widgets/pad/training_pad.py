@@ -6,9 +6,9 @@ from typing import Any
 import ipywidgets as widgets
 
 from ...data.dataset import Dataset
-from ...data.drawing_store import Drawings, to_dataset
 from ...data.provenance import is_mnist
 from ...data.readers.loading import load_mnist
+from ...handwriting.drawing_store import Drawings, to_dataset
 from ...model.architectures import mlp
 from ...model.network import Network
 from ...nn.optimizers import SGD

@@ -4,7 +4,7 @@ import pytest
 import mnistlib as ml
 from mnistlib.data.synthetic.glyph_forms import FORMS
 from mnistlib.data.synthetic.glyphs import build_rotation_matrix, get_form_strokes
-from mnistlib.training.fine_tuning import FineTuning, compute_replay_loss
+from mnistlib.handwriting.fine_tuning import FineTuning, compute_replay_loss
 
 
 def select_hardest_examples(net, count):

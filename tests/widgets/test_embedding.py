@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from mnistlib.inference.embedding import compute_pca, compute_tsne
+from mnistlib.widgets.embedding import compute_pca, compute_tsne
 
 
 def compute_neighbour_agreement(points, labels):

@@ -7,7 +7,7 @@ import mnistlib as ml
 from mnistlib.data.synthetic import outliers
 from mnistlib.data.synthetic.glyph_forms import FORMS
 from mnistlib.data.synthetic.glyphs import get_form_strokes
-from mnistlib.inference.prediction import CONFIDENCE_THRESHOLD
+from mnistlib.handwriting.prediction import CONFIDENCE_THRESHOLD
 
 NET = ml.pretrained()
 

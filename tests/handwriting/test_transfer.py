@@ -7,7 +7,7 @@ import mnistlib as ml
 from mnistlib.data.provenance import is_mnist_fingerprint
 from mnistlib.data.synthetic.curves import sample_form_strokes
 from mnistlib.data.synthetic.outlier_forms import LETTER_FORMS
-from mnistlib.training.transfer import RIDGE_PENALTY, fit_ridge_regression
+from mnistlib.handwriting.transfer import RIDGE_PENALTY, fit_ridge_regression
 
 NET = ml.pretrained()
 LETTERS = list("ACEFHKLMNPQRTUVWXY")

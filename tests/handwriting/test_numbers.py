@@ -11,7 +11,7 @@ import mnistlib as ml
 from mnistlib.data.synthetic.glyph_forms import FORMS
 from mnistlib.data.synthetic.glyphs import generate_digit_strokes, get_form_strokes
 from mnistlib.data.synthetic.outliers import generate_number_strokes
-from mnistlib.inference.numbers import has_several_digits
+from mnistlib.handwriting.numbers import has_several_digits
 
 NET = ml.pretrained()
 

@@ -21,7 +21,7 @@ from ..nn.optimizers import Adam
 from ..nn.schedules import WarmupDecay
 from ..runtime.chunked_forward import run_forward_in_chunks
 from ..runtime.parallel import limit_blas_threads
-from .loop import train_steps
+from ..training.loop import train_steps
 from .replay import find_hard_negatives, get_default_replay_set, select_replay_examples
 
 REPLAY_BATCH_SIZE, NEW_BATCH_SIZE = 96, 24  # a mini-batch holds both, in this order

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..data.dataset import Dataset, to_pixels
 from ..preprocessing.rasterisation import Strokes, from_strokes, validate_strokes
 from ..runtime.files import PathLike, wrap_file_errors
-from .dataset import Dataset, to_pixels
 
 DIGIT_NAMES = tuple("0123456789")
 DIGIT_CLASS_SET = json.dumps(DIGIT_NAMES)

@@ -1,0 +1,1 @@
+"""Reading handwriting with a trained network, learning from drawings, and storing them."""

@@ -1,1 +1,0 @@
-"""Using a trained network: predictions, saliency and metrics."""

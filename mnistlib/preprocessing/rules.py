@@ -19,7 +19,7 @@ WRITING_THRESHOLD = 0.35
 MIN_LINE_LENGTHS = (0.72, 0.55)  # vertical and horizontal, as fractions of the height of all ink
 MIN_ELONGATION = 10  # length over thickness; a shorter line fits inside the curve of a bold 0
 MAX_STROKE_LENGTHS = (1.25, 1.5)  # vertical and horizontal, in writing heights
-MAX_TAIL_LENGTH = 2.3  # of a horizontal stroke that starts in the writing, such as the base of a 2
+MAX_CONTINUATION_LENGTH = 2.3  # of a horizontal stroke that starts in the writing, such as the base of a 2
 TIGHT_CROP_HEIGHT = 0.85  # the writing's fraction of the image height
 MARGIN_WIDTH = 0.12  # as a fraction of the image's shorter side: where a cropped table cell has its border
 MAX_HAIRLINE_WIDTH = 0.15  # as a fraction of the ink's greatest width
@@ -72,13 +72,17 @@ def remove_rules(contrast: np.ndarray, noise_floor: float) -> np.ndarray:
         return contrast  # plain paper
     is_tight_crop = writing_height >= TIGHT_CROP_HEIGHT * len(contrast)
     is_rule = is_frame if is_tight_crop else is_anchored & ~(is_stroke & (lines.axes == VERTICAL))
-    is_tail = (lines.axes == HORIZONTAL) & (lines.lengths <= MAX_TAIL_LENGTH * writing_height) & ~is_rule
-    if is_tail.any() and not is_tight_crop:
-        is_tail &= _select_continuations(lines, locate_writing(is_anchored | is_tail), tolerance=0.15)
-    rules, tails = lines.render(is_rule), lines.render(is_tail)
+    is_stroke_continuation = (
+        (lines.axes == HORIZONTAL) & (lines.lengths <= MAX_CONTINUATION_LENGTH * writing_height) & ~is_rule
+    )
+    if is_stroke_continuation.any() and not is_tight_crop:
+        is_stroke_continuation &= _select_continuations(
+            lines, locate_writing(is_anchored | is_stroke_continuation), tolerance=0.15
+        )
+    rules, continuations = lines.render(is_rule), lines.render(is_stroke_continuation)
     for axis in (VERTICAL, HORIZONTAL):
         too_long = open_with_lines(contrast, MAX_STROKE_LENGTHS[axis] * writing_height, axis, threshold)
-        rules[axis] = np.maximum(rules[axis], too_long * (tails[axis] <= 0)).clip(0)
+        rules[axis] = np.maximum(rules[axis], too_long * (continuations[axis] <= 0)).clip(0)
 
     # 3. Subtract them. Ink that is much darker than the rule under it is a stroke, and stays whole.
     rules *= ~find_darker_ink(rules)
@@ -93,10 +97,10 @@ def _select_frames_and_anchored(lines: Lines, components: Components) -> tuple[n
     """Return masks of the lines that end on each other, and of those that may also end on the edge."""
     shape = components.labels.shape
     is_thin = lines.lengths >= MIN_ELONGATION * lines.thicknesses
-    # Where there is writing clear of the edge, a thick line on the edge is the desk around the paper.
+    # Where there is writing clear of the edge, a thick line on the edge is the background around the paper.
     is_clear = ~_touches_edge(components.boxes, shape).any(axis=1) & (components.sizes > max(shape) / 8)
-    is_desk = _touches_edge(lines.boxes, shape).any(axis=1) & is_clear.any()
-    return select_anchored(lines, is_thin), select_anchored(lines, is_thin | is_desk, shape)
+    is_background_border = _touches_edge(lines.boxes, shape).any(axis=1) & is_clear.any()
+    return select_anchored(lines, is_thin), select_anchored(lines, is_thin | is_background_border, shape)
 
 
 def _select_hairlines(lines: Lines, is_eligible: np.ndarray, components: Components) -> np.ndarray:

@@ -19,8 +19,7 @@ import numpy as np
 
 import mnistlib as ml
 from mnistlib.data.synthetic.curves import sample_form_strokes
-from mnistlib.data.synthetic.glyph_forms import FORMS
-from mnistlib.data.synthetic.outlier_forms import LETTER_FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms, load_outlier_forms
 from mnistlib.data.synthetic.outliers import generate_scribble_strokes, generate_shape_strokes
 from mnistlib.handwriting.numbers import has_several_digits
 from mnistlib.preprocessing.image_file import read_image_file
@@ -152,8 +151,8 @@ def benchmark_train_head(title: str, data_sets: Sequence[ml.Dataset]) -> None:
 def generate_writer_symbols(seed: int) -> ml.Dataset:
     """Simulate one writer: 13 drawings of one form of each of 18 capitals and the digits 2 to 9."""
     rng = np.random.default_rng(seed)
-    variants = {name: forms for name, forms in LETTER_FORMS.items() if name.isupper()}
-    variants |= {str(digit): list(FORMS[digit].values()) for digit in range(2, 10)}
+    variants = {name: forms for name, forms in load_outlier_forms("letters").items() if name.isupper()}
+    variants |= {str(digit): list(load_digit_forms()[digit].values()) for digit in range(2, 10)}
     forms = {name: str(rng.choice(choices)) for name, choices in variants.items()}
     return to_dataset([(sample_form_strokes(forms[name], rng, 0.5, 1, 0), name) for name in [*forms] * 13])
 

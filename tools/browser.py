@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
-from mnistlib.data.synthetic.glyph_forms import FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import get_form_strokes
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -183,7 +183,7 @@ def get_digit_coordinates(
     corner: tuple[float, float] = (85, 55),
 ) -> list[np.ndarray]:
     """Return a digit's strokes in page coordinates, `size` pixels high, at canvas offset `corner`."""
-    strokes = get_form_strokes(digit, form or next(iter(FORMS[digit])))
+    strokes = get_form_strokes(digit, form or next(iter(load_digit_forms()[digit])))
     return to_page_coordinates(canvas, [stroke * size / 100 + corner for stroke in strokes])
 
 

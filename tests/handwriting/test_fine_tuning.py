@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mnistlib as ml
-from mnistlib.data.synthetic.glyph_forms import FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import build_rotation_matrix, get_form_strokes
 from mnistlib.handwriting.fine_tuning import FineTuning, compute_replay_loss
 
@@ -51,7 +51,7 @@ def test_resuming_learns_each_correction_and_retains_the_earlier_ones(mnist):
 def test_three_of_each_digit_teach_a_style(mnist):
     # A writer with one form for each digit, who tilts them all far to the left.
     rng, labels = np.random.default_rng(0), np.arange(330) % 10
-    forms = [get_form_strokes(digit, next(iter(FORMS[digit]))) for digit in range(10)]
+    forms = [get_form_strokes(digit, next(iter(load_digit_forms()[digit]))) for digit in range(10)]
     transforms = build_rotation_matrix(-0.8) + rng.normal(0, 0.08, (330, 2, 2))
     images = [
         ml.from_strokes([line @ matrix for line in forms[n % 10]]) for n, matrix in enumerate(transforms)

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 import mnistlib as ml
-from mnistlib.data.synthetic.glyph_forms import FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import generate_digit_strokes, get_form_strokes
 from mnistlib.data.synthetic.outliers import generate_number_strokes
 from mnistlib.handwriting.numbers import has_several_digits
@@ -21,7 +21,7 @@ def write_number(text, pitch=95):
     return [
         stroke + np.array([index * pitch, 0])
         for index, digit in enumerate(map(int, text))
-        for stroke in get_form_strokes(digit, next(iter(FORMS[digit])))
+        for stroke in get_form_strokes(digit, next(iter(load_digit_forms()[digit])))
     ]
 
 

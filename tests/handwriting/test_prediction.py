@@ -5,7 +5,7 @@ import pytest
 
 import mnistlib as ml
 from mnistlib.data.synthetic import outliers
-from mnistlib.data.synthetic.glyph_forms import FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import get_form_strokes
 from mnistlib.handwriting.prediction import CONFIDENCE_THRESHOLD
 
@@ -19,8 +19,8 @@ def compute_confident_fraction(images):
 def test_every_synthetic_form_is_classified_correctly():
     misclassified = [
         (digit, form)
-        for digit in FORMS
-        for form in FORMS[digit]
+        for digit in load_digit_forms()
+        for form in load_digit_forms()[digit]
         if NET.predict(ml.from_strokes(get_form_strokes(digit, form))) != digit
     ]
     assert misclassified == []

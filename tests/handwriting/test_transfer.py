@@ -6,7 +6,7 @@ import pytest
 import mnistlib as ml
 from mnistlib.data.provenance import is_mnist_fingerprint
 from mnistlib.data.synthetic.curves import sample_form_strokes
-from mnistlib.data.synthetic.outlier_forms import LETTER_FORMS
+from mnistlib.data.synthetic.forms import load_outlier_forms
 from mnistlib.handwriting.transfer import RIDGE_PENALTY, fit_ridge_regression
 
 NET = ml.pretrained()
@@ -15,7 +15,10 @@ LETTERS = list("ACEFHKLMNPQRTUVWXY")
 
 def generate_letters(count_per_class, seed):
     rng, labels = np.random.default_rng(seed), np.tile(np.arange(len(LETTERS)), count_per_class)
-    drawings = [sample_form_strokes(LETTER_FORMS[LETTERS[label]][0], rng, 0.5, 1, 0) for label in labels]
+    drawings = [
+        sample_form_strokes(load_outlier_forms("letters")[LETTERS[label]][0], rng, 0.5, 1, 0)
+        for label in labels
+    ]
     return ml.Dataset([ml.from_strokes(strokes) for strokes in drawings], labels, class_names=LETTERS)
 
 

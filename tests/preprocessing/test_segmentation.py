@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import mnistlib as ml
-from mnistlib.data.synthetic.glyph_forms import FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import get_form_strokes
 from mnistlib.preprocessing.normalisation import crop_to_ink
 
@@ -16,7 +16,7 @@ NET = ml.pretrained()
 
 def render_digit(digit, size=(300, 240), height=0.5, pen_width=0.06, ink="black", paper="white", mode="RGB"):
     image, digit_height = Image.new(mode, size, paper), height * min(size)
-    for stroke in get_form_strokes(digit, next(iter(FORMS[digit]))):
+    for stroke in get_form_strokes(digit, next(iter(load_digit_forms()[digit]))):
         points = stroke * digit_height / 100 + (min(size) - digit_height) / 2
         ImageDraw.Draw(image).line(
             points.ravel().tolist(), ink, max(1, round(pen_width * digit_height)), joint="curve"

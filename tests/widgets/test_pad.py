@@ -13,11 +13,11 @@ from PIL import Image
 
 import mnistlib as ml
 from mnistlib import widgets
-from mnistlib.data.synthetic.glyph_forms import FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import get_form_strokes
 from mnistlib.widgets.base import CoalescingWorker
 
-DIGITS = [get_form_strokes(digit, next(iter(FORMS[digit]))) for digit in range(10)]
+DIGITS = [get_form_strokes(digit, next(iter(load_digit_forms()[digit]))) for digit in range(10)]
 
 
 def send_canvas_event(pad, event, **content):

@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 
 import mnistlib as ml
-from mnistlib.data.synthetic.glyph_forms import FORMS
+from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import get_form_strokes
 from mnistlib.widgets.pad.model import create_model
 from mnistlib.widgets.pad.state import MAX_POINTS, PadState
 
-DIGITS = [get_form_strokes(digit, next(iter(FORMS[digit]))) for digit in range(10)]
+DIGITS = [get_form_strokes(digit, next(iter(load_digit_forms()[digit]))) for digit in range(10)]
 SYMBOLS = {
     "triangle": [[(0, 100), (50, 0), (100, 100), (0, 100)]],
     "cross": [[(0, 0), (100, 100)], [(100, 0), (0, 100)]],

@@ -8,7 +8,7 @@ from ...preprocessing.normalisation import IMAGE_SIZE
 from ...preprocessing.rasterisation import rasterise_normalised
 from ..dataset import Dataset
 from .curves import interpolate_spline, parse_form, sample_form_strokes
-from .glyph_forms import FORMS
+from .forms import load_digit_forms
 
 PEN_WIDTH_RANGE = (1.7, 3.2)
 
@@ -28,13 +28,16 @@ def rasterise_drawings(drawings: Iterable[list[np.ndarray]], rng: np.random.Gene
 
 
 def get_form_strokes(digit: int, form: str) -> list[np.ndarray]:
-    """Return the strokes of `FORMS[digit][form]`, with no distortion."""
-    return [interpolate_spline(points, corners) for points, corners, _ in parse_form(FORMS[digit][form])]
+    """Return the undistorted strokes of `digit`; `form` is a name in assets/glyphs/digits.json."""
+    return [
+        interpolate_spline(points, corners)
+        for points, corners, _ in parse_form(load_digit_forms()[digit][form])
+    ]
 
 
 def generate_digit_strokes(digit: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Return the strokes of a random form of `digit`, randomly distorted."""
-    forms = list(FORMS[digit].values())
+    forms = list(load_digit_forms()[digit].values())
     form = forms[rng.integers(len(forms))]
     if digit == 1:  # less distortion: a 1 has few features, and with a rounded top it is a 7
         return sample_form_strokes(form, rng, rng.uniform(0.4, 0.9), rng.lognormal(0, 0.22), 0)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..dataset import Dataset
 from .curves import interpolate_spline, sample_form_strokes
+from .forms import load_outlier_forms
 from .glyphs import build_rotation_matrix, generate_digit_strokes, rasterise_drawings
-from .outlier_forms import LETTER_FORMS, SHAPE_FORMS
 
 
 class ScribbleType(Enum):
@@ -46,13 +46,13 @@ def generate_outliers(count: int, seed: int = 0) -> Dataset:
 
 def generate_letter_strokes(rng: np.random.Generator) -> list[np.ndarray]:
     """Return a random letter that resembles no digit."""
-    return _sample_any_form(LETTER_FORMS, rng, rounding_probability=0.25)
+    return _sample_any_form(load_outlier_forms("letters"), rng, rounding_probability=0.25)
 
 
 def generate_shape_strokes(rng: np.random.Generator) -> list[np.ndarray]:
     """Return a random geometric shape, symbol or doodle."""
     # Corners are never rounded: a rounded polygon is a 0.
-    return _sample_any_form(SHAPE_FORMS, rng, rounding_probability=0, max_noise_scale=0.7)
+    return _sample_any_form(load_outlier_forms("shapes"), rng, rounding_probability=0, max_noise_scale=0.7)
 
 
 def _sample_any_form(

@@ -1,7 +1,8 @@
 """Execute the notebooks in real JupyterLab, and store their outputs.
 
-    python -m tools.run_notebooks [01 05 ...]
+    python -m tools.run_notebooks [01 05 projects ...]
 
+Each argument is a prefix of paths under notebooks/. The default is the numbered notebooks and appendices.
 A widget needs a kernel, so a captioned screenshot is stored instead. Each image takes its alt text
 from "alt" in the cell's metadata.
 """
@@ -9,6 +10,7 @@ from "alt" in the cell's metadata.
 import base64
 import io
 import os
+import shutil
 import sys
 import tempfile
 import time
@@ -30,8 +32,13 @@ from .browser import (
 )
 
 WIDGET_MIME_TYPE = "application/vnd.jupyter.widget-view+json"
-CAPTION = "This is a picture. To use the widget, run this cell."
-CAPTION_HEIGHT, FRAME_COLOUR = 28, "#ffe9b3"
+OUTPUT_SELECTOR = ".jp-Cell-outputArea > .jp-OutputArea-child"  # not those nested in an Output widget
+CAPTION = (
+    "This is a picture. To use the widget, click this cell, choose\n"
+    "Run > Run All Above Selected Cell in the menu, then run this cell."
+)
+CAPTION_HEIGHT, CAPTION_WIDTH, FRAME_COLOUR = 48, 480, "#ffe9b3"
+DEFAULT_PREFIXES = ("0", "1", "A")
 
 
 def operate_widget(output: Locator, source: str) -> None:
@@ -61,6 +68,7 @@ def capture_screenshot(output: Locator) -> bytes:
     output.page.wait_for_timeout(1500)
     image = Image.open(io.BytesIO(output.locator(".jupyter-widgets").first.screenshot())).convert("RGB")
     image = Image.blend(image, Image.new("RGB", image.size, "white"), 0.25)
+    image = ImageOps.expand(image, (0, 0, max(CAPTION_WIDTH - image.width, 0), 0), "white")
     image = ImageOps.expand(image, (4, CAPTION_HEIGHT, 4, 4), FRAME_COLOUR)
     ImageDraw.Draw(image).text((10, 5), CAPTION, fill="black", font=ImageFont.load_default(15))
     png = io.BytesIO()
@@ -81,32 +89,44 @@ def execute_notebook(page: Notebook, path: Path) -> None:
             continue
         cell.execution_count = executed_cell["execution_count"]
         cell.outputs = nbformat.from_dict(executed_cell["outputs"])
-        for output in cell.outputs:
+        for output_index, output in enumerate(cell.outputs):
             if output.output_type == "error" or UNEXPECTED_RESULT_NOTE in "".join(output.get("text", "")):
                 raise SystemExit(f"{path.name}, cell {index}: {output.get('evalue') or output.text}")
             data = output.get("data", {})
-            if data.pop(WIDGET_MIME_TYPE, None):
-                widget = page.get_cell(index).locator(".jp-OutputArea-executeResult")
-                operate_widget(widget, cell.source)
+            is_widget = data.pop(WIDGET_MIME_TYPE, None) is not None
+            if not is_widget and "image/png" not in data:
+                continue
+            if not (alt_text := cell.metadata.get("alt")):
+                raise SystemExit(f'{path.name}, cell {index}: a figure or widget needs "alt" metadata')
+            if is_widget:
+                widget = page.get_cell(index).locator(OUTPUT_SELECTOR).nth(output_index)
+                if output.output_type == "execute_result":  # the widget on the cell's last line
+                    operate_widget(widget, cell.source)
                 data["image/png"] = base64.b64encode(capture_screenshot(widget)).decode()
-                output.metadata = {"image/png": {"alt": f"{cell.metadata['alt']} {CAPTION}"}}
-            elif "image/png" in data:
-                output.metadata = {"image/png": {"alt": cell.metadata["alt"]}}
+                alt_text = " ".join([alt_text, *CAPTION.splitlines()])
+            output.metadata = {"image/png": {"alt": alt_text}}
     nbformat.write(notebook, path)
 
 
+def find_notebooks(prefixes: tuple[str, ...]) -> list[str]:
+    """Return the notebook paths, relative to NOTEBOOKS, that start with one of `prefixes`."""
+    names = sorted(path.relative_to(NOTEBOOKS).as_posix() for path in NOTEBOOKS.rglob("*.ipynb"))
+    return [name for name in names if name.startswith(prefixes) and ".ipynb_checkpoints" not in name]
+
+
 def main() -> None:
-    """Run the notebooks whose names start with the arguments, or all of them."""
+    """Run the notebooks whose paths start with the arguments."""
+    if not (names := find_notebooks(tuple(sys.argv[1:]) or DEFAULT_PREFIXES)):
+        raise SystemExit(f"no notebook path under {NOTEBOOKS} starts with any of {sys.argv[1:]}")
     os.environ["TQDM_DISABLE"] = "1"  # whether a progress bar appears depends on the machine's speed
-    with (
-        tempfile.TemporaryDirectory() as working_directory,
-        launch_jupyterlab(Path(working_directory)) as url,
-        launch_chromium() as browser,
-    ):
-        for path in sorted(NOTEBOOKS.glob("*_*.ipynb")):
-            if path.name[1].isdigit() and path.name.startswith(tuple(sys.argv[1:]) or ""):
-                page = Notebook(browser, url, path.name, viewport={"width": 1366, "height": 1000})
-                execute_notebook(page, path)
+    with tempfile.TemporaryDirectory() as working_directory:
+        # Stored outputs show unsolved exercises, so the author's own solutions are excluded.
+        ignore = shutil.ignore_patterns("my_solutions", ".*")
+        shutil.copytree(NOTEBOOKS, working_directory, ignore=ignore, dirs_exist_ok=True)
+        with launch_jupyterlab(Path(working_directory)) as url, launch_chromium() as browser:
+            for name in names:
+                page = Notebook(browser, url, name, viewport={"width": 1366, "height": 1000})
+                execute_notebook(page, NOTEBOOKS / name)
                 page.close()
 
 

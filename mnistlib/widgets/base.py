@@ -65,7 +65,7 @@ class Panel(widgets.VBox):
         control.observe(self.catch_errors(lambda change: callback(change["new"])), "value")
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: run this cell to use it>"
+        return f"<{type(self).__name__}: to use this widget, run all cells above, then this one>"
 
 
 class Explorer(Panel):

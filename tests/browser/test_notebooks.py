@@ -7,7 +7,14 @@ pytest.importorskip("playwright", reason="the browser tests need Playwright")
 
 from playwright.sync_api import expect
 
-from tools.browser import NOTEBOOKS, Notebook, draw_strokes, get_digit_coordinates
+from tools.browser import (
+    NOTEBOOKS,
+    Notebook,
+    draw_strokes,
+    get_digit_coordinates,
+    launch_jupyterlab,
+    write_notebook,
+)
 
 PROBLEMS = ".ml-error, .jupyter-widgets-error-widget, [data-mime-type*='stderr'], [data-mime-type*='error']"
 
@@ -46,13 +53,45 @@ def test_stop_ends_the_cell_and_the_queue_and_a_reload_shows_no_widget_error(bro
 
 
 @pytest.mark.slow
+def test_after_a_server_restart_each_widget_gives_instructions_that_restore_it(browser, tmp_path):
+    sources = [
+        "import ipywidgets\nfrom mnistlib import widgets",
+        "ipywidgets.IntSlider()",
+        "widgets.DrawingPad()",
+    ]
+    write_notebook(tmp_path / "restart.ipynb", sources)
+    with launch_jupyterlab(tmp_path) as url:
+        notebook = Notebook(browser, url, "restart.ipynb")
+        notebook.run_all()
+        expect(notebook.page.locator("canvas.ml-ink")).to_be_visible()
+        notebook.execute_command("docmanager:save")
+        notebook.page.close()
+
+    with launch_jupyterlab(tmp_path) as url:
+        notebook = Notebook(browser, url, "restart.ipynb")
+        page = notebook.page
+        instructions = page.get_by_text("choose Run > Run All Above Selected Cell")
+        expect(instructions).to_have_count(2)
+        expect(page.get_by_text("model not found")).to_have_count(0)
+
+        instructions.last.click()
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.get_by_role("menuitem", name="Run All Above Selected Cell").click()
+        page.keyboard.press("Shift+Enter")
+        draw_strokes(page, get_digit_coordinates(page.locator("canvas.ml-ink"), 3))
+        expect(page.locator(".ml-answer")).to_have_text("3")
+        expect(instructions).to_have_count(0)
+        notebook.close()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(path.name for path in NOTEBOOKS.glob("[01A][0-9]_*.ipynb")))
 def test_each_notebook_runs_and_its_widgets_respond_after_a_reload(browser, lab, name):
     notebook = Notebook(browser, lab[0], name)
     notebook.run_all()
     page, panels = notebook.page, notebook.page.locator(".ml")
     widget_count = sum(
-        "widget-view" in str(cell.get("outputs")) and "run this cell" in str(cell["outputs"])
+        "widget-view" in str(cell.get("outputs")) and "to use this widget" in str(cell["outputs"])
         for cell in notebook.get_content()["cells"]
     )
     notebook.execute_command("docmanager:save")

@@ -164,7 +164,7 @@ def measure_corrections(working_directory: Path, saved_count: int = 1000) -> lis
     pad = DrawingPad(drawings=drawings)
     candidates = ml.synthetic_digits(5000, seed=1)
     label_probabilities = pad.yours.predict_proba(candidates)[np.arange(5000), candidates.labels]
-    hardest = candidates[np.argsort(label_probabilities)[:20]]
+    hardest = candidates[np.argsort(label_probabilities, kind="stable")[:20]]
     durations, correct_count = [], 0
     for image, label in zip(hardest.images, hardest.labels, strict=True):
         start_time = time.perf_counter()

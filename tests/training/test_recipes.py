@@ -88,10 +88,13 @@ def test_one_pass_learns_data_grouped_by_label(mnist, order):
         "repeated runs": np.arange(len(data)) // 4000 * 10 + data.labels,
         "almost sorted": data.labels + rng.normal(0, 1, len(data)),
     }[order]
-    assert ml.RECIPES["one-pass"].run(data[np.argsort(keys)])[0].accuracy(mnist[1]) > 0.85
+    grouped = data[np.argsort(keys, kind="stable")]
+    accuracies = [ml.RECIPES["one-pass"].run(grouped, seed)[0].accuracy(mnist[1]) for seed in range(3)]
+    # Over 20 seeds, one run scores 87.6% with a standard deviation of 0.9. Unshuffled, it scores under 60%.
+    assert np.median(accuracies) > 0.85
 
 
 def test_one_pass_keeps_a_random_order_and_an_explicit_one(mnist):
-    one_pass, grouped = ml.RECIPES["one-pass"], mnist[0][np.argsort(mnist[0].labels)]
+    one_pass, grouped = ml.RECIPES["one-pass"], mnist[0][np.argsort(mnist[0].labels, kind="stable")]
     assert np.array_equal(one_pass.prepare_run(mnist[0])[1].images, mnist[0].images[:12_000])
     assert np.array_equal(one_pass.prepare_run(grouped, shuffle=False)[1].labels, grouped.labels[:12_000])

@@ -7,8 +7,9 @@ from .data.array_dataset import ArrayDataset
 from .data.ascii_art import ascii_art
 from .data.augmentation import Augment
 from .data.dataset import Dataset
+from .data.mnist import load_mnist
 from .data.readers.image_files import read_sheet
-from .data.readers.loading import load_dataset, load_mnist, load_tiny
+from .data.readers.loading import load_dataset, load_tiny
 from .data.synthetic.glyphs import synthetic_digits
 from .data.synthetic.outliers import synthetic_scribbles
 from .export.onnx_model import export_onnx
@@ -30,16 +31,17 @@ from .nn.layers import Dense, Dropout, Flatten
 from .nn.losses import cross_entropy, mean_squared_error, one_hot, softmax
 from .nn.optimizers import SGD, Adam, Muon, Optimizer
 from .nn.schedules import Decay, WarmupDecay
+from .nn.sequential import Residual, Sequential
 from .preprocessing.image_file import from_picture
 from .preprocessing.rasterisation import from_strokes
+from .training.divergence import DivergedError
 from .training.evaluation import evaluate
-from .training.fitting import TrainingInterrupted, fit
+from .training.fitting import TrainingInterrupted, fit, get_interrupted_run
 from .training.history import History
-from .training.loop import train_steps
+from .training.loop import train_step, train_steps
 from .training.metrics import calibration, confusion_matrix, error_bar, precision_and_recall
 from .training.recipe import Recipe
 from .training.recipes import RECIPES
-from .training.safeguards import DivergedError
 from .training.temperature import scale_temperature
 
 __all__ = [
@@ -67,6 +69,8 @@ __all__ = [
     "Parameter",
     "ReLU",
     "Recipe",
+    "Residual",
+    "Sequential",
     "Sigmoid",
     "Stage",
     "Tanh",
@@ -85,6 +89,7 @@ __all__ = [
     "fit",
     "from_picture",
     "from_strokes",
+    "get_interrupted_run",
     "gradient_error",
     "load_dataset",
     "load_mnist",
@@ -105,5 +110,6 @@ __all__ = [
     "synthetic_scribbles",
     "teach",
     "train_head",
+    "train_step",
     "train_steps",
 ]

@@ -15,8 +15,9 @@ import numpy as np
 from .data.ascii_art import ascii_art
 from .data.class_names import get_class_names
 from .data.dataset import Dataset
+from .data.mnist import load_mnist
 from .data.readers.image_files import iterate_image_files
-from .data.readers.loading import MNIST, load_mnist, load_tiny, read_dataset
+from .data.readers.loading import MNIST, load_tiny, read_dataset
 from .data.readers.streams import ReadOptions
 from .export.command import add_export_command
 from .handwriting.numbers import has_several_digits, predict_number

@@ -34,10 +34,25 @@ def test_there_is_no_import_cycle():
     assert order.index("mnistlib.nn.layers") < order.index("mnistlib.training.loop")
 
 
-def test_nn_depends_on_no_images_files_or_threads():
+def find_dependencies(*prefixes):
+    """The modules whose names start with `prefixes`, and all that they import, directly or not."""
     graph = build_import_graph()
-    imported = set().union(*(graph[name] for name in graph if name.startswith("mnistlib.nn.")))
-    assert {name for name in imported if not name.startswith("mnistlib.nn.")} == {"mnistlib.runtime.memory"}
+    modules = {name for name in graph if name.startswith(prefixes)}
+    while new_modules := set().union(*(graph[name] for name in modules)) - modules:
+        modules |= new_modules
+    return modules
+
+
+def test_nn_imports_nothing_else_of_the_package():
+    assert {name.split(".")[1] for name in find_dependencies("mnistlib.nn")} == {"nn"}
+
+
+def test_the_model_and_the_loop_import_only_the_core_and_no_reader():
+    modules = find_dependencies("mnistlib.model", "mnistlib.training.loop", "mnistlib.training.fitting")
+    assert {name.split(".")[1] for name in modules} == {"nn", "model", "training", "data", "runtime"}
+    assert not [
+        name for name in modules if name.startswith(("mnistlib.data.readers", "mnistlib.data.synthetic"))
+    ]
 
 
 def test_import_loads_no_heavy_library():

@@ -19,9 +19,9 @@ class Augment:
     stroke_width: float = 0.4  # at 1, strokes dilate by up to a pixel a side, or erode by half that
 
     def __call__(self, images: ArrayLike, rng: np.random.Generator) -> np.ndarray:
-        """Distort `images` (n, height, width). The result has their shape and range; floats stay floats."""
+        """Distort `images` (n, height, width), or with colour channels last. Floats stay floats."""
         images = np.asarray(images)
-        if images.ndim < 3 or images.shape[3:] not in [(), (1,)] or images.dtype.kind not in "buif":
+        if images.ndim < 3 or images.shape[3:] not in [(), (1,), (3,)] or images.dtype.kind not in "buif":
             raise ValueError(
                 f"images must be numbers of shape (n, height, width), got {images.dtype} {images.shape}"
             )
@@ -43,10 +43,12 @@ class Augment:
         rows += (height - 1) / 2 + sample_symmetric(self.shift)
         columns += (width - 1) / 2 + sample_symmetric(self.shift)
 
-        pixels = images.reshape(count, height, width).astype(np.float32)
+        channels = np.unstack(images.reshape(count, height, width, -1).astype(np.float32), axis=3)
         if self.stroke_width:
-            pixels = _dilate_or_erode(pixels, sample_symmetric(self.stroke_width)[:, :, None])
-        distorted = _sample_bilinear(pixels, rows, columns).reshape(images.shape)
+            amount = sample_symmetric(self.stroke_width)[:, :, None]
+            channels = tuple(_dilate_or_erode(channel, amount) for channel in channels)
+        distorted = np.stack([_sample_bilinear(channel, rows, columns) for channel in channels], axis=2)
+        distorted = distorted.reshape(images.shape)
         if images.dtype.kind != "f":
             return np.rint(distorted).astype(images.dtype)
         # Floats that hold integers from 0 to 255 must stay integers, to remain valid pixels.

@@ -32,6 +32,12 @@ def get_class_names(class_names: Sequence[str] | None, class_count: int) -> list
     return names + [str(index) for index in range(len(names), class_count)]
 
 
+def has_digit_names(class_names: Sequence[str] | None, class_count: int) -> bool:
+    """Whether the classes are 0 to 9, in that order."""
+    names = get_class_names(class_names, class_count)
+    return [canonicalise_class_name(name) for name in names] == list("0123456789")
+
+
 def match_labels(
     labels: np.ndarray,
     data_names: Sequence[str] | None,

@@ -8,70 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .pixels import find_invalid_values, to_pixels
 from .splitting import sample_held_out_mask
 
 MAX_CLASSES = 10_000
-TOLERANCE = 1e-6  # relative, for rounding errors in floating-point pixels
-CHUNK_PIXELS = 500_000  # converted at a time, to bound the temporary memory
+MNIST_ORIGIN = "mnist"
+DIGIT_ORIGINS = {MNIST_ORIGIN, "synthetic digits", "drawn digits"}  # their labels mean the same
 
 
-def to_pixels(values: ArrayLike, max_value: float | None = None) -> np.ndarray:
-    """Scale `values` from the range 0 to `max_value` to uint8.
-
-    Without `max_value`, they must all lie between 0 and 1, or all be integers from 0 to 255.
-    """
-    array = np.asarray(values)
-    if array.dtype.kind not in "buif" or array.ndim == 0:
-        raise ValueError(f"images must be an array of numbers, got {type(values).__name__} of {array.dtype}")
-    requires_integers = max_value is None
-    max_value = infer_max_value(array) if max_value is None else max_value
-    validate_max_value(max_value)
-    if array.dtype == np.uint8 and max_value == 255:
-        return array
-
-    pixels = np.empty(array.shape, np.uint8)
-    row_count = CHUNK_PIXELS // max(array[:1].size, 1) + 1
-    for start in range(0, len(array), row_count):
-        chunk = array[start : start + row_count].astype(np.float32)
-        for row, *position in find_invalid_values(chunk, max_value, requires_integers and max_value == 255):
-            index = [start + row, *position]
-            raise ValueError(
-                f"images{index} is {array[tuple(index)]}, but pixels must be integers from 0 to 255, "
-                "all lie between 0 and 1, or lie between 0 and a given max_value"
-            )
-        pixels[start : start + row_count] = scale_to_bytes(chunk, max_value)
-    return pixels
-
-
-def scale_to_bytes(values: np.ndarray, max_value: float) -> np.ndarray:
-    """Scale valid values from the range 0 to `max_value` to uint8."""
-    scaled = np.multiply(values, 255 / max_value, dtype=np.float32)
-    return np.rint(scaled, out=scaled).astype(np.uint8)
-
-
-def infer_max_value(array: np.ndarray) -> int:
-    """The scale of `array`: 1 if no value is larger, otherwise 255."""
-    for values in (array[:1], array):  # the first image usually decides
-        peak = np.fmax.reduce(values, axis=None, initial=0)  # fmax ignores NaN
-        if peak > 1 + TOLERANCE:
-            return 255
-    if 0 < peak < 2 / 255:
-        raise ValueError(f"the largest pixel is {peak:.3g}: divided by 255 twice? If not, set max_value")
-    return 1 if peak else 255
-
-
-def find_invalid_values(values: np.ndarray, maximum: float, requires_integers: bool) -> list[list[int]]:
-    """A list with the index of the first value that is not from 0 to `maximum`; empty if all are."""
-    valid_mask = (values >= 0) & (values <= (maximum if requires_integers else maximum * (1 + TOLERANCE)))
-    if requires_integers and values.dtype.kind == "f":
-        valid_mask &= values == np.rint(values)
-    return [] if valid_mask.all() else [list(map(int, np.unravel_index(valid_mask.argmin(), values.shape)))]
-
-
-def validate_max_value(max_value: float) -> None:
-    """Raise unless `max_value` can be the value of a fully inked pixel."""
-    if not (isinstance(max_value, int | float | np.number) and 0 < max_value < math.inf):
-        raise ValueError(f"max_value must be a finite number > 0, got {max_value!r}")
+def is_mnist_origin(origin: str) -> bool:
+    """Whether `origin` is MNIST, alone or joined with other digits of a known origin."""
+    return {MNIST_ORIGIN} <= set(origin.split("+")) <= DIGIT_ORIGINS
 
 
 def to_labels(values: ArrayLike, count: int) -> np.ndarray:
@@ -110,9 +57,12 @@ def infer_square_shape(pixel_count: int) -> tuple[int, int]:
 class Dataset:
     """`images` (n, height, width) as uint8, light ink on black, and their `labels` (n,).
 
+    Colour images are (n, height, width, 3).
     weights: (n,) sample weights, which scale each example's loss.
     class_names: the names of the labels 0, 1, 2, ..., where they are not digits.
     max_value: the value of a fully inked pixel in `images`, such as 16. See `to_pixels` for the default.
+    origin: where the examples came from, such as "mnist". Subsets keep it, a concatenation joins the
+        names with "+", and assigning other images or labels resets it.
     """
 
     def __init__(
@@ -123,23 +73,33 @@ class Dataset:
         class_names: Sequence[str] | None = None,
         *,
         max_value: float | None = None,
+        origin: str = "unknown",
     ) -> None:
         pixels = to_pixels(images, max_value)
         if pixels.ndim == 2:
             pixels = pixels.reshape(-1, *infer_square_shape(pixels.shape[1]))
         if pixels.ndim == 4 and 1 in (pixels.shape[1], pixels.shape[3]):  # a single channel
             pixels = pixels.squeeze(3 if pixels.shape[3] == 1 else 1)
-        if pixels.ndim != 3 or 0 in pixels.shape[1:]:
-            raise ValueError(f"images must have shape (n, height, width), got {pixels.shape}")
+        if pixels.ndim < 3 or pixels.shape[3:] not in [(), (3,)] or 0 in pixels.shape[1:]:
+            raise ValueError(
+                f"images must have shape (n, height, width) or (n, height, width, 3), got {pixels.shape}"
+            )
         self.images = pixels
         self.labels = None if labels is None else to_labels(labels, len(pixels))
         self.weights = None if weights is None else np.asarray(weights, np.float32)
         self.class_names = None if class_names is None else [str(name) for name in class_names]
         self.sources: list[str] | None = None  # each image's file, if `load_dataset` read image files
+        self.max_value, self.origin = max_value, str(origin)
+        self.is_shuffled = False  # True where the order is known to be random
         if self.weights is not None:
             valid_mask = np.isfinite(self.weights) & (self.weights >= 0)
             if self.weights.shape != (len(pixels),) or not valid_mask.all():
                 raise ValueError(f"weights must be {len(pixels)} finite numbers >= 0")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("images", "labels"):
+            vars(self).update(origin="unknown", is_shuffled=False)
+        super().__setattr__(name, value)
 
     def __len__(self) -> int:
         return len(self.images)
@@ -150,10 +110,12 @@ class Dataset:
             index = [index]
         subset = copy.copy(self)
         subset.images, subset.sources = self.images[index], None
-        if isinstance(index, tuple) or subset.images.ndim != 3:
+        if isinstance(index, tuple) or subset.images.ndim != self.images.ndim:
             raise ValueError("a Dataset takes one index, over its examples; index .images to select pixels")
         subset.labels = None if self.labels is None else self.labels[index]
         subset.weights = None if self.weights is None else self.weights[index]
+        keeps_order = isinstance(index, slice) or np.asarray(index).dtype == bool
+        subset.origin, subset.is_shuffled = self.origin, self.is_shuffled and keeps_order
         return subset
 
     def __add__(self, other: "Dataset") -> "Dataset":
@@ -168,12 +130,17 @@ class Dataset:
         if self.weights is not None or other.weights is not None:
             weights = [np.ones(len(part)) if part.weights is None else part.weights for part in parts]
             result.weights = np.concatenate(weights, dtype=np.float32)
+        result.origin = "+".join(sorted({name for part in parts if part for name in part.origin.split("+")}))
         return result
 
     def __repr__(self) -> str:
-        count, height, width = self.images.shape
         classes = "no labels" if self.labels is None else f"{self.classes} classes"
-        return f"Dataset({count:,} images of {height}x{width}, {classes})"
+        return f"Dataset({len(self):,} images of {'x'.join(map(str, self.images.shape[1:]))}, {classes})"
+
+    @property
+    def is_mnist(self) -> bool:
+        """Whether the examples are MNIST's, perhaps with other digits of a known origin."""
+        return is_mnist_origin(self.origin)
 
     @property
     def classes(self) -> int:

@@ -1,15 +1,14 @@
 """A static site with the pad. The package's own code runs in the visitor's browser, under Pyodide."""
 
-import json
 import tempfile
 from pathlib import Path
 from string import Template
 
-from ..handwriting.numbers import is_digit_classifier
-from ..model.file_format import is_built_in
+from ..data.class_names import has_digit_names
 from ..model.network import Network
+from ..nn.base import is_built_in
 from ..runtime.files import PathLike
-from ..widgets.pad.model import create_model, validate_network
+from ..widgets.pad.model import validate_network
 from ..widgets.pad.sketch import CANVAS_SIZE
 from ..widgets.pad.state import NUMBER_CANVAS_SIZE
 from .output import PACKAGE_DIRECTORY, create_zip, read_package_files, write_files
@@ -35,24 +34,22 @@ def export_site(
     runtime_directory: holds the pinned archives (see site_runtime.py). By default they are downloaded.
     """
     for index, layer in enumerate(validate_network(net).layers):
-        if not is_built_in(layer):
+        if not all(map(is_built_in, layer.list_layers())):
             raise ValueError(f"layer {index}, {layer}, is a custom layer; the site has only built-in ones")
     with tempfile.TemporaryDirectory() as directory:
         net.save(network_path := Path(directory, "network.npz"))
         network_content = network_path.read_bytes()
-    # Deciding this may take a sample of MNIST, which the site does not have.
-    settings = {"reads_digits": create_model(net).reads_digits}
     sources = {
         name: content for name, content in read_package_files("**/*.py").items() if "/exercises/" not in name
     }
-    application = sources | {"network.npz": network_content, "settings.json": json.dumps(settings).encode()}
+    application = sources | {"network.npz": network_content}
     files = {
         "index.html": _fill_template(
             "index.html",
             canvas_size=CANVAS_SIZE,
             number_canvas_width=NUMBER_CANVAS_SIZE[0],
             number_canvas_height=NUMBER_CANVAS_SIZE[1],
-            mode_selector_attribute="" if is_digit_classifier(net) else "hidden",
+            mode_selector_attribute="" if has_digit_names(net.class_names, net.classes) else "hidden",
         ),
         "licences.txt": _fill_template(
             "licences.txt", pyodide_version=PYODIDE_VERSION, numpy_version=NUMPY_VERSION

@@ -26,8 +26,9 @@ class SitePad:
 
     def __init__(self, directory: str) -> None:
         net = load_network(Path(directory, "network.npz"))
-        settings = json.loads(Path(directory, "settings.json").read_bytes())
-        model = SiteModel(get_class_names(net.class_names, net.classes), net, **settings)
+        model = SiteModel(
+            get_class_names(net.class_names, net.classes), net, reads_digits=net.is_trained_on_mnist
+        )
         self.states = {"symbol": PadState(model), "number": PadState(model, reads_numbers=True)}
 
     def handle_request(self, request_json: str) -> str:

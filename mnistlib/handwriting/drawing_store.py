@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.dataset import Dataset, to_pixels
+from ..data.dataset import Dataset
+from ..data.pixels import to_pixels
 from ..preprocessing.rasterisation import Strokes, from_strokes, validate_strokes
 from ..runtime.files import PathLike, wrap_file_errors
 
@@ -137,7 +138,9 @@ class Drawings:
     def dataset(self) -> Dataset:
         """Return the drawings as labelled images, for `teach` or `train_head`."""
         is_numbered = self.class_names == [str(label) for label in range(len(self.class_names))]
-        return to_dataset(self.all(), None if is_numbered else self.class_names)
+        data = to_dataset(self.all(), None if is_numbered else self.class_names)
+        data.origin = "drawn digits" if is_numbered and self.class_set == DIGIT_CLASS_SET else "drawings"
+        return data
 
     def read_rows(self, drawing_id: int | None = None) -> tuple[list[Drawing], list[int]]:
         """Return the valid drawings and the ids of damaged rows, for all ids or for one. Never writes."""

@@ -13,7 +13,6 @@ import numpy as np
 from ..data.array_dataset import ArrayDataset
 from ..data.augmentation import Augment
 from ..data.dataset import Dataset
-from ..model.input_profile import extend_profile
 from ..model.network import Network
 from ..nn.layers import Dense
 from ..nn.losses import Loss, cross_entropy, one_hot, softmax
@@ -132,7 +131,8 @@ class FineTuning:
             ):
                 pass
         self.network = _replace_head(net, head)
-        self.network.input_profile = net.input_profile and extend_profile(net.input_profile, new.images)
+        if net.input_profile:
+            self.network.record_images(new)
 
     def _create_loss(self, replayed: Examples, error_rate: float) -> Loss:
         # Correcting an example moves a decision boundary, so the weight falls as more need correcting.

@@ -4,11 +4,13 @@ The ink is split into fragments, each run of consecutive fragments is classified
 digit, and dynamic programming selects the sequence of runs with the lowest total cost.
 """
 
+import math
 import os
 from typing import NamedTuple
 
 import numpy as np
 
+from ..data.class_names import has_digit_names
 from ..model.network import Network
 from ..nn.losses import softmax
 from ..preprocessing.boxes import merge_boxes
@@ -60,10 +62,7 @@ def predict_number(net: Network, source: "Strokes | ImageSource") -> NumberPredi
     The result is confident if every digit is, and no mark looks like a decimal point, a comma or a
     minus sign. Those are not read.
     """
-    if not is_digit_classifier(net):
-        raise ValueError(
-            f"net must be a Network that classifies 28x28 images as the digits 0 to 9, got {net!r:.60}"
-        )
+    validate_digit_network(net)
     fragments = _split_source(source)
     runs = _list_candidate_runs(fragments)
     images = np.array([fragments.render(start, stop) for start, stop in runs])
@@ -94,20 +93,19 @@ def predict_number(net: Network, source: "Strokes | ImageSource") -> NumberPredi
 
 
 def has_several_digits(net: Network, source: "Strokes | ImageSource") -> bool:
-    """Return whether `source` holds two or more digits. Always False if `net` is not a digit classifier."""
-    if not is_digit_classifier(net):
+    """Return whether `source` holds two or more digits. Always False if `net` was not trained on MNIST."""
+    if not net.is_trained_on_mnist:
         return False
     return sum(digit.is_confident for digit in predict_number(net, source).digits) >= 2
 
 
-def is_digit_classifier(net: Network) -> bool:
-    """Return whether `net` classifies 28x28 images as the digits 0 to 9."""
-    return (
-        isinstance(net, Network)
-        and net.input_shape in [(IMAGE_SIZE**2,), (IMAGE_SIZE, IMAGE_SIZE, 1)]
-        and net.classes == 10
-        and net.class_names in (None, list("0123456789"))
-    )
+def validate_digit_network(net: Network) -> None:
+    """Raise unless `net` has the inputs and outputs of a classifier of 28x28 digits."""
+    has_inputs = isinstance(net, Network) and math.prod(net.input_shape) == IMAGE_SIZE**2
+    if not (has_inputs and has_digit_names(net.class_names, net.classes)):
+        raise ValueError(
+            f"net must be a Network that classifies 28x28 images as the digits 0 to 9, got {net!r:.60}"
+        )
 
 
 def _split_source(source: "Strokes | ImageSource") -> Fragments:

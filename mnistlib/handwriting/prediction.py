@@ -18,9 +18,9 @@ class Reading(NamedTuple):
     probabilities: np.ndarray  # (classes,)
 
 
-def read(net: Network, image: ArrayLike) -> Reading:
+def read(net: Network, image: ArrayLike, *, check_input: bool = True) -> Reading:
     """Classify one image: return the most probable class, and whether the prediction is confident."""
-    probabilities = net.predict_proba(_to_single_image_batch(net, image))[0]
+    probabilities = net.predict_proba(_to_single_image_batch(net, image), check_input=check_input)[0]
     return Reading(
         int(probabilities.argmax()), bool(probabilities.max() > CONFIDENCE_THRESHOLD), probabilities
     )

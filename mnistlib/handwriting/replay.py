@@ -1,39 +1,31 @@
 """Choosing the old examples that fine-tuning replays, so that the network does not forget them."""
 
+from functools import cache
+
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.provenance import get_shared_mnist, is_mnist_fingerprint
+from ..data.mnist import load_split
 from ..model.network import Network
 
 RANDOM_REPLAY_COUNT = 2000
 HARD_NEGATIVE_COUNT = 2000
 MAX_QUERY_COUNT = 64  # misclassified examples for which hard negatives are sought
-MIN_MNIST_ACCURACY = 0.8
-
-
-def is_trained_on_mnist(net: Network) -> bool:
-    """Whether `net` was last trained on MNIST, with an output for each of the ten digits.
-
-    A network with no record of its training data (a version 1 file, or weights that were set
-    directly) is tested instead: it must classify MIN_MNIST_ACCURACY of a sample of MNIST correctly.
-    """
-    if np.prod(net.input_shape) != 28 * 28 or net.classes != 10:
-        return False
-    if net.training_fingerprint is not None:
-        return is_mnist_fingerprint(net.training_fingerprint)
-    sample = get_shared_mnist()[0][:200]
-    return not net.class_names and net.accuracy(sample, check_input=False) >= MIN_MNIST_ACCURACY
 
 
 def get_default_replay_set(net: Network) -> Dataset:
     """MNIST's training set, if that is what `net` was trained on."""
-    if not is_trained_on_mnist(net):
+    if not net.is_trained_on_mnist:
         raise ValueError(
             "replay= is required, because this network was not trained on MNIST's ten digits; "
             "pass the Dataset that it was trained on"
         )
-    return get_shared_mnist()[0]
+    return _load_training_set()
+
+
+@cache
+def _load_training_set() -> Dataset:
+    return load_split("train")
 
 
 def select_replay_examples(

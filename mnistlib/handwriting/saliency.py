@@ -1,11 +1,13 @@
 """Saliency: how much each pixel matters to a prediction."""
 
+import copy
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data.dataset import infer_square_shape, to_labels
-from ..model.file_format import is_built_in
 from ..model.network import Inputs, Network
+from ..nn.base import is_built_in
 from ..nn.losses import cross_entropy, one_hot
 from ..runtime.parallel import limit_blas_threads
 
@@ -24,14 +26,13 @@ def evidence(net: Network, image: ArrayLike, answer: int) -> np.ndarray:
         raise ValueError(f"expected one image, got {len(batch)}")
     if answer not in range(net.classes):
         raise ValueError(f"answer must be a class from 0 to {net.classes - 1}, got {answer!r}")
-    pixels = batch.reshape(net.input_shape[:2]) if len(net.input_shape) > 1 else batch.squeeze()
-    if pixels.ndim < 2:
-        pixels = pixels.reshape(infer_square_shape(pixels.size))
+    shape = net.image_shape or (net.input_shape if len(net.input_shape) > 1 else batch.squeeze().shape)
+    pixels = batch.reshape(*(shape[:2] if len(shape) > 1 else infer_square_shape(batch.size)), -1)
 
-    y, x = np.indices(pixels.shape)
-    centres = np.unique(np.argwhere(pixels > INK_THRESHOLD) // 2 * 2, axis=0)
+    y, x = np.indices(pixels.shape[:2])
+    centres = np.unique(np.argwhere(pixels.max(axis=2) > INK_THRESHOLD) // 2 * 2, axis=0)
     rows, columns = centres.T[:, :, None, None] + 0.5
-    patch_masks = (abs(y - rows) < 2) & (abs(x - columns) < 2)  # (patches, height, width)
+    patch_masks = ((abs(y - rows) < 2) & (abs(x - columns) < 2))[..., None]  # (patches, height, width, 1)
     logits = net.activations(np.concatenate([pixels[None], pixels * ~patch_masks]))
     logit_margin = logits[:, answer] - np.delete(logits, answer, axis=1).max(axis=1)
     total_change = np.tensordot(logit_margin[0] - logit_margin[1:], patch_masks, 1)
@@ -63,10 +64,9 @@ def compute_input_gradient(net: Network, images: Inputs, labels: ArrayLike) -> n
 
 
 def _run_inference_for_backward(net: Network, x: np.ndarray) -> np.ndarray:
-    for layer in net.layers:
-        if not is_built_in(layer):  # it may store its inputs only in training mode
-            buffers = {name: array.copy() for name, array in layer.get_buffers().items()}
-            layer.forward(x.copy(), True)
-            vars(layer).update(buffers)
-        x = layer.forward(x, False)
-    return x
+    if not all(map(is_built_in, net.body.list_layers())):  # a custom layer may store only in training mode
+        buffers = [(layer, copy.deepcopy(layer.get_buffers())) for layer in net.body.list_layers()]
+        net.forward(x.copy(), training=True)
+        for layer, arrays in buffers:
+            vars(layer).update(arrays)
+    return net.forward(x)

@@ -7,8 +7,6 @@ too. So only the head (the layers from the first Dense one on) is replaced, by o
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..data.provenance import compute_fingerprint
-from ..model.input_profile import extend_profile
 from ..model.network import Network
 from ..nn.layers import Dense
 from ..nn.losses import one_hot
@@ -56,8 +54,8 @@ def train_head(net: Network, examples: Dataset) -> Network:
     head_weights.value = LOGIT_SCALE * weights
     head_biases.value = np.where(is_present, LOGIT_SCALE * biases, ABSENT_CLASS_LOGIT)
     result.class_names = class_names and list(class_names)
-    result.training_fingerprint = compute_fingerprint(examples)
-    result.input_profile = extend_profile(net.input_profile, examples.images)
+    result.input_profile, result.is_classifier = net.input_profile, True
+    result.record_images(examples)
     return result
 
 

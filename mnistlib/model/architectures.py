@@ -46,9 +46,12 @@ def convnet(
     batch_norm: bool = False,
     seed: int = 0,
 ) -> Network:
-    """The convolutions of `stages`, then a Dense layer of `hidden` neurons, then the output layer."""
+    """The convolutions of `stages`, then a Dense layer of `hidden` neurons, then the output layer.
+
+    image_shape: (height, width), or (height, width, 3) for colour.
+    """
     layers: list[Layer] = []
-    (height, width), channels = image_shape, 1
+    height, width, channels = input_shape = (*image_shape, 1)[:3]
     for index, stage in enumerate(Stage(*stage) for stage in stages):
         layers.append(Conv2D(channels, stage.filters, stage.kernel_size, stage.stride, stage.padding))
         if stage.compute_output_size(min(height, width)) < 1:
@@ -61,4 +64,4 @@ def convnet(
         layers += [BatchNorm(stage.filters), ReLU()] if batch_norm else [ReLU()]
         height, width, channels = *map(stage.compute_output_size, (height, width)), stage.filters
     layers += [Flatten(), Dense(height * width * channels, hidden), ReLU(), Dense(hidden, classes)]
-    return Network(layers, (*image_shape, 1), seed)
+    return Network(layers, input_shape, seed)

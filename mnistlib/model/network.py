@@ -1,34 +1,40 @@
-"""`Network`: a Sequential that knows its input shape and classes, and so can take data sets and predict."""
+"""`Network`: layers that know their input shape and classes, and so can take data sets and predict."""
 
-import copy
 import math
 from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..data.array_dataset import ArrayDataset, to_features
-from ..data.class_names import match_labels
-from ..data.dataset import Dataset, to_labels, to_pixels
-from ..nn.base import Layer
+from ..data.class_names import has_digit_names, match_labels
+from ..data.dataset import Dataset, is_mnist_origin, to_labels
+from ..data.origins import identify_data
+from ..data.pixels import to_pixels
+from ..nn.base import Layer, Parameter
 from ..nn.losses import softmax
 from ..nn.sequential import Sequential
-from ..runtime.chunked_forward import run_forward_in_chunks
+from ..nn.state import copy_layer, initialise_layers, seed_layers
+from ..runtime.chunked_forward import run_forward_in_chunks, run_inference
 from ..runtime.files import PathLike
+from ..runtime.memory import pack_parameters
 from ..runtime.parallel import limit_blas_threads
-from .file_format import count_weights, write_network_file
-from .input_profile import Profile, validate_images
+from .file_format import count_weights, get_state_dict, write_network_file
+from .input_check import Profile, extend_profile, validate_images
 
 MAX_INPUTS = 1_000_000
 MAX_WEIGHTS = 100_000_000
+ORIENTATION_SAMPLE_SIZE = 200
 
 Inputs = ArrayLike | Dataset | ArrayDataset
 
 
-class Network(Sequential):
-    """Layers for examples of `input_shape`: (features,) for vectors, or (height, width, 1) for images.
+class Network:
+    """Layers for examples of `input_shape`: (features,) for vectors, or (height, width, channels).
 
     The layers are copied. New ones are initialised from `seed`, and trained ones keep their weights.
+    `parameters` is one flat array of every learned value. The layers' Parameters are views of it.
     """
 
     def __init__(
@@ -43,21 +49,73 @@ class Network(Sequential):
             raise ValueError(
                 f"a network takes 1 to {MAX_INPUTS:,} inputs, got input_shape={self.input_shape}"
             )
-        for index, layer in enumerate(layers):
-            if not isinstance(layer, Layer):
-                raise ValueError(f"layers[{index}] must be a Layer instance, such as ReLU(), got {layer!r}")
-        if count_weights(layers) > MAX_WEIGHTS:
-            raise ValueError(f"a network has at most {MAX_WEIGHTS:,} weights, got {count_weights(layers):,}")
-        super().__init__(layers, seed, dtype)
-        if self.parameters.size == 0:
+        body = Sequential(layers)
+        if count_weights(body) > MAX_WEIGHTS:
+            raise ValueError(f"a network has at most {MAX_WEIGHTS:,} weights, got {count_weights(body):,}")
+        initialise_layers(body, np.random.default_rng(seed))
+        for path in body.find_members(Network):
+            raise ValueError(f"layer {path} is a Network, which is no layer; use Sequential(net.layers)")
+        if not body.get_parameters():
             raise ValueError("a network needs at least one layer with a Parameter")
+        self._set_body(copy_layer(body, dtype))
         self.classes = self._count_outputs()
 
         # Training records these.
         self.class_names: list[str] | None = None
+        self.origins: list[str] = []  # of each data set that it was trained on; see data/origins.py
+        self.image_shape: tuple[int, ...] | None = None  # which a flat `input_shape` does not show
+        self.input_profile: Profile | None = None  # see input_check.py
         self.takes_features = False  # trained on an ArrayDataset, so arrays are not pixels
-        self.training_fingerprint: list[int] | None = None  # see data/provenance.py
-        self.input_profile: Profile | None = None  # see input_profile.py
+        self.is_classifier: bool | None = None  # False if its outputs are values, and not logits
+
+    # The layers and their parameters
+
+    @property
+    def layers(self) -> list[Layer]:
+        """The network's own layers, in order."""
+        return self.body.layers
+
+    def forward(self, x: np.ndarray, training: bool = False) -> np.ndarray:
+        """The forward pass: the last layer's output (for a classifier, the logits)."""
+        return self.body.forward(x, training)
+
+    def backward(self, gradient: np.ndarray, needs_input_gradient: bool = True) -> Any:
+        """Given the gradient at the output, set the gradient of every Parameter and return the input's."""
+        return self.body.backward(gradient, needs_input_gradient)
+
+    def get_parameters(self) -> list[Parameter]:
+        """The Parameters of every layer, in order: what an optimizer updates."""
+        return list(self._parameter_list)
+
+    @property
+    def gradients(self) -> np.ndarray:
+        """A read-only copy of every gradient, flat and in the order of `parameters`."""
+        gradients = np.concatenate([parameter.gradient.ravel() for parameter in self.get_parameters()])
+        gradients.flags.writeable = False
+        return gradients
+
+    def get_state_dict(self) -> dict[str, np.ndarray]:
+        """Every parameter and buffer (not copies), under paths such as "0.weights"."""
+        return get_state_dict(self.body)
+
+    def copy(self, dtype: DTypeLike | None = None) -> Self:
+        """An independent copy with the same weights, converted to `dtype` if given."""
+        clone = self.replace_body(self.body)
+        clone._set_body(copy_layer(self.body, dtype or self.parameters.dtype))
+        seed_layers(clone.body, np.random.default_rng(0))
+        return clone
+
+    def replace_body(self, body: Sequential) -> Self:
+        """A view of this network that computes with `body`, which must hold the same Parameters."""
+        view = object.__new__(type(self))
+        vars(view).update(vars(self), body=body, origins=list(self.origins))
+        return view
+
+    def save(self, path: PathLike) -> None:
+        """Write the layers and weights to one file, which `load_network` reads."""
+        write_network_file(self, path)
+
+    # Prediction
 
     def activations(self, images: Inputs, depth: int | None = None) -> np.ndarray:
         """The output of the first `depth` layers; by default, of all of them (for a classifier, logits)."""
@@ -65,6 +123,11 @@ class Network(Sequential):
 
     def predict_proba(self, images: Inputs, *, check_input: bool = True) -> np.ndarray:
         """The softmax of the logits: each example's probability for each class, (n, classes)."""
+        if self.is_classifier is False:
+            raise ValueError(
+                "this network was trained on values, not classes; use net.activations(features), or set "
+                "net.is_classifier = True if its outputs are logits"
+            )
         return softmax(self._compute_logits(images, check_input))
 
     def predict(self, images: Inputs, *, check_input: bool = True) -> np.ndarray:
@@ -74,11 +137,26 @@ class Network(Sequential):
     def accuracy(self, data: Dataset | ArrayDataset, *, check_input: bool = True) -> float:
         """The fraction of `data` that is classified correctly."""
         labels = self.validate_labels(data)
-        return float(np.mean(self.predict(data, check_input=check_input) == labels))
+        accuracy = float(np.mean(self.predict(data, check_input=check_input) == labels))
+        if check_input:
+            self.validate_orientation(data, accuracy)
+        return accuracy
 
-    def save(self, path: PathLike) -> None:
-        """Write the layers and weights to one file, which `load_network` reads."""
-        write_network_file(self, path)
+    # What it was trained on
+
+    @property
+    def is_trained_on_mnist(self) -> bool:
+        """Whether it has been trained on MNIST, and has an output for each of the ten digits."""
+        is_for_digits = has_digit_names(self.class_names, self.classes) and not self.takes_features
+        return is_for_digits and any(map(is_mnist_origin, self.origins))
+
+    def record_images(self, data: Dataset, augmented: np.ndarray | None = None) -> None:
+        """Record that it learns the images of `data`, and others like the sample `augmented`."""
+        self.origins = list(dict.fromkeys([*self.origins, identify_data(data)]))
+        self.image_shape = self.image_shape or data.images.shape[1:]
+        self.input_profile = extend_profile(self.input_profile, data.images, augmented)
+
+    # Converting and validating inputs
 
     def to_inputs(self, batch: np.ndarray) -> np.ndarray:
         """A batch as the first layer takes it. Pixels (uint8) are scaled to [0, 1]; floats are not."""
@@ -102,7 +180,9 @@ class Network(Sequential):
 
     def to_image_batch(self, images: ArrayLike | Dataset) -> np.ndarray:
         """Images, flat rows or one image, as a uint8 batch that fits `input_shape`."""
-        return self._validate_shape(images.images if isinstance(images, Dataset) else to_pixels(images))
+        if isinstance(images, Dataset):
+            return self._validate_shape(images.images, may_be_single=False)
+        return self._validate_shape(to_pixels(images))
 
     def validate_labels(self, data: Dataset | ArrayDataset) -> np.ndarray:
         """The labels of `data` as indices of this network's outputs. Classes are matched by name."""
@@ -125,9 +205,23 @@ class Network(Sequential):
         return labels
 
     def validate_input(self, batch: np.ndarray) -> None:
-        """Raise if a batch from `to_batch` plainly differs from the training images, as in polarity."""
+        """Raise if a batch from `to_batch` is outside the range of the training images, as in polarity."""
         if self.input_profile and batch.dtype == np.uint8:
-            validate_images(self.input_profile, batch, self.input_shape)
+            validate_images(self.input_profile, batch, self.image_shape or self.input_shape)
+
+    def validate_orientation(self, data: Dataset | ArrayDataset, accuracy: float) -> None:
+        """Raise if `accuracy` on `data` is low only because its images are transposed."""
+        is_square = isinstance(data, Dataset) and data.images.shape[1] == data.images.shape[2]
+        if not (isinstance(data, Dataset) and is_square and accuracy < 0.5 and len(data) >= 10):
+            return
+        sample = data[:: math.ceil(len(data) / ORIENTATION_SAMPLE_SIZE)]
+        predictions = self.activations(sample.images.swapaxes(1, 2)).argmax(axis=1)
+        if (transposed_accuracy := np.mean(predictions == self.validate_labels(sample))) >= accuracy + 0.5:
+            raise ValueError(
+                f"the accuracy is {accuracy:.0%}, but {transposed_accuracy:.0%} with rows and columns "
+                "swapped; load the images with transpose=True (--transpose). "
+                "For a deliberate experiment, pass check_input=False (--no-check-input)"
+            )
 
     def _compute_logits(self, images: Inputs, check_input: bool) -> np.ndarray:
         if self.takes_features and self.classes == 1:
@@ -139,19 +233,27 @@ class Network(Sequential):
             self.validate_input(batch)
         return run_forward_in_chunks(self.layers, batch, self.to_inputs)
 
-    def _validate_shape(self, array: np.ndarray) -> np.ndarray:
-        expected_shape = [size for size in self.input_shape if size != 1]
-        for batch in (array, array[None]):
-            dimensions = [size for size in batch.shape[1:] if size != 1]
-            can_be_flattened = len(dimensions) <= 1 or (len(dimensions) == 2 and len(self.input_shape) == 1)
-            if math.prod(dimensions) == math.prod(expected_shape) and (
-                can_be_flattened or dimensions == expected_shape
-            ):
+    def _validate_shape(self, array: np.ndarray, may_be_single: bool = True) -> np.ndarray:
+        """`array` as a batch. Examples may be flat, and axes of size 1 are ignored."""
+        shape = self.image_shape if self.image_shape and array.dtype == np.uint8 else self.input_shape
+        expected_sizes = [size for size in shape if size != 1]
+        for batch in (array, array[None]) if may_be_single else (array,):
+            sizes = [size for size in batch.shape[1:] if size != 1]
+            is_image = len(sizes) == 2 or sizes[2:] == [3]
+            can_be_flattened = len(sizes) <= 1 or (is_image and len(shape) == 1)
+            if math.prod(sizes) == math.prod(shape) and (can_be_flattened or sizes == expected_sizes):
                 return batch
         raise ValueError(
-            f"this network takes examples of {'x'.join(map(str, expected_shape or [1]))} "
+            f"this network takes examples of {'x'.join(map(str, expected_sizes or [1]))} "
             f"{'pixels' if array.dtype == np.uint8 else 'features'}, got an array of shape {array.shape}"
         )
+
+    def _set_body(self, body: Sequential) -> None:
+        self.body, self._parameter_list = body, list(body.get_parameters().values())
+        self.parameters = pack_parameters(self._parameter_list)
+        matrices = [parameter for parameter in self._parameter_list if parameter.value.ndim > 1]
+        for matrix in matrices:
+            matrix.is_output = matrix is matrices[-1]
 
     @limit_blas_threads()
     def _count_outputs(self) -> int:
@@ -159,11 +261,21 @@ class Network(Sequential):
         x = np.zeros((1, *self.input_shape), self.parameters.dtype)
         for index, layer in enumerate(self.layers):
             try:
-                x = copy.copy(layer).forward(x, False)
+                x = run_inference(layer, x)
             except (ValueError, IndexError) as error:
                 raise ValueError(
-                    f"layer {index}, {layer}, cannot take inputs of shape {x.shape[1:]}"
+                    f"layer {index}, {layer}, cannot take inputs of shape {x.shape[1:]} ({error})"
                 ) from error
         if x.ndim != 2:
             raise ValueError(f"the output must have shape (batch, outputs), got {x.shape}; add Flatten()")
         return x.shape[1]
+
+    __copy__ = copy
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._set_body(self.body)  # pickle and deepcopy leave `parameters` and its views as unrelated arrays
+
+    def __repr__(self) -> str:
+        layers = "".join(f"\n  {layer}" for layer in self.layers)
+        return f"{type(self).__name__} of {self.parameters.size:,} parameters:{layers}"

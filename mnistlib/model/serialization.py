@@ -2,34 +2,32 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
-from ..data.readers.streams import DECODE_ERRORS, read_npy
+import numpy as np
+
 from ..nn.base import Layer
+from ..nn.sequential import Sequential
 from ..runtime.files import PathLike, wrap_file_errors
 from .file_format import (
     FORMAT,
-    LAYER_TYPES,
     METADATA_KEYS,
     PRETRAINED_DIRECTORY,
     VERSION,
     count_weights,
-    create_layer,
+    decode_value,
     validate_finite,
 )
-from .input_profile import MNIST_PROFILE, probe_profile, validate_profile
-from .network import Network
+from .migration import migrate_version_1_layer, restore_training_record
+from .network import MAX_WEIGHTS, Network
 
-PARSE_ERRORS = (*DECODE_ERRORS, TypeError, LookupError, AttributeError, MemoryError, OverflowError)
-VERSION_1_CONFIG_KEYS = {
-    "Dense": {"inputs": "in_features", "outputs": "out_features"},
-    "Conv2D": {"inputs": "in_channels", "outputs": "out_channels", "size": "kernel_size"},
-    "MaxPool": {"size": "kernel_size"},
-    "Dropout": {"share": "probability"},
-    "LeakyReLU": {"slope": "negative_slope"},
-}
+ARCHIVE_ERRORS = (EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, SyntaxError, TokenError)
+CONTENT_ERRORS = (TypeError, LookupError, AttributeError, MemoryError, OverflowError)
+MAX_FILE_BYTES = 10 * MAX_WEIGHTS  # uncompressed; float64 weights take 8 bytes each
 
 
 def pretrained(recipe: str = "best") -> Network:
@@ -45,32 +43,34 @@ def load_network(path: PathLike, layer_types: Sequence[type[Layer]] = ()) -> Net
 
     layer_types: the classes of its custom layers. A file never chooses what is imported or run.
     """
-    custom_types = {layer_type.__name__: layer_type for layer_type in layer_types}
-    with wrap_file_errors(path, *PARSE_ERRORS), zipfile.ZipFile(Path(path).expanduser()) as archive:
-        root = zipfile.Path(archive)
-        description = _read_description(root / "description.npy")
-        layers = [_build_layer(entry, custom_types) for entry in description["layers"]]
-        if 4 * count_weights(layers) > sum(member.file_size for member in archive.infolist()):
+    with wrap_file_errors(path, *ARCHIVE_ERRORS, *CONTENT_ERRORS):
+        arrays = _read_arrays(Path(path).expanduser())
+        description = _parse_description(arrays.pop("description", None))
+        layers = decode_value(description["layers"], {cls.__name__: cls for cls in layer_types})
+        if count_weights(Sequential(layers)) > sum(array.size for array in arrays.values()):
             raise ValueError("the file is corrupt: it describes more weights than it holds")
-
         net = Network(layers, description["input_shape"])
-        for key in set(METADATA_KEYS) - {"input_shape"}:
-            setattr(net, key, description.get(key))
-        if net.class_names is not None and len(net.class_names) != net.classes:
-            raise ValueError(
-                f"the file is corrupt: it has {len(net.class_names)} class names for {net.classes} outputs"
-            )
-        _read_state(net, root)
-        validate_profile(net.input_profile)
-    if net.input_profile is None and Path(path).resolve().parent == PRETRAINED_DIRECTORY.resolve():
-        net.input_profile = dict(MNIST_PROFILE)
-    elif description["version"] == 1:
-        net.input_profile = probe_profile(net.activations, net.input_shape)
+        vars(net).update({key: description[key] for key in METADATA_KEYS if key in description})
+        net.image_shape = net.image_shape and tuple(net.image_shape)
+        _validate_metadata(net)
+        _set_state(net, arrays)
+        if description["version"] < 3:
+            restore_training_record(net, description.get("training_fingerprint"))
     return net
 
 
-def _read_description(entry: zipfile.Path) -> dict[str, Any]:
-    description = json.loads(read_npy(entry).item()) if entry.exists() else {}
+def _read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+            raise ValueError(f"the file holds over {MAX_FILE_BYTES:,} bytes, the limit for a network")
+        if damaged_name := archive.testzip():
+            raise ValueError(f"the file is damaged: {damaged_name} fails its checksum")
+    with np.load(path, allow_pickle=False) as file:
+        return dict(file)
+
+
+def _parse_description(array: np.ndarray | None) -> dict[str, Any]:
+    description = {} if array is None else json.loads(array.item())
     if description.get("format") != FORMAT:
         raise ValueError("this is not a network file from mnistlib")
     if description["version"] > VERSION:
@@ -78,38 +78,33 @@ def _read_description(entry: zipfile.Path) -> dict[str, Any]:
             f"the file has format version {description['version']}, which is newer than "
             f"this mnistlib can read ({VERSION}); upgrade mnistlib"
         )
-    return _migrate_version_1(description) if description["version"] == 1 else description
+    if description["version"] == 1:
+        description["layers"] = [migrate_version_1_layer(config) for config in description["layers"]]
+    return description
 
 
-def _migrate_version_1(description: dict[str, Any]) -> dict[str, Any]:
-    layers = []
-    for config in description["layers"]:
-        name = config.pop("type")
-        new_keys = VERSION_1_CONFIG_KEYS.get(name, {})
-        config = {new_keys.get(key, key): value for key, value in config.items()}
-        layers.append({"type": name, "custom": False, "config": config})
-    return description | {"layers": layers, "takes_features": False}
+def _validate_metadata(net: Network) -> None:
+    if net.class_names is not None and len(net.class_names) != net.classes:
+        raise ValueError(
+            f"the file is corrupt: it has {len(net.class_names)} class names for {net.classes} outputs"
+        )
+    if not all(isinstance(origin, str) for origin in net.origins):
+        raise ValueError(f"the file is corrupt: origins is {net.origins!r:.80}")
+    if net.image_shape and np.prod(net.image_shape) != np.prod(net.input_shape):
+        raise ValueError(f"the file is corrupt: image_shape is {net.image_shape}")
+    for name, bounds in (net.input_profile or {}).items():
+        if [isinstance(bound, int | float) for bound in bounds] != [True, True]:
+            raise ValueError(f"the file is corrupt: input_profile has {name}={bounds!r}")
 
 
-def _build_layer(entry: dict[str, Any], custom_types: dict[str, type[Layer]]) -> Layer:
-    name = entry["type"]
-    if entry["custom"] and name not in custom_types:
-        raise ValueError(f"the network has the custom layer {name!r}; pass its class in layer_types=[...]")
-    if not entry["custom"] and name not in LAYER_TYPES:
-        raise ValueError(f"unknown layer type {name!r}")
-    return create_layer((custom_types if entry["custom"] else LAYER_TYPES)[name], entry["config"])
-
-
-def _read_state(net: Network, root: zipfile.Path) -> None:
+def _set_state(net: Network, arrays: dict[str, np.ndarray]) -> None:
     state = net.get_state_dict()
-    stored_names = {entry.name.removesuffix(".npy") for entry in root.iterdir()} - {"description"}
-    if missing_names := sorted(state.keys() - stored_names):
+    if missing_names := sorted(state.keys() - arrays.keys()):
         raise ValueError(f"the array {missing_names[0]} is missing from the file")
-    if unused_names := sorted(stored_names - state.keys()):
+    if unused_names := sorted(arrays.keys() - state.keys()):
         raise ValueError(f"the file holds the array {unused_names[0]}, which no layer defines")
     for name, array in state.items():
-        stored = read_npy(root / f"{name}.npy")
-        if stored.shape != array.shape:
-            raise ValueError(f"the array {name} has shape {stored.shape} in the file, expected {array.shape}")
-        array[...] = stored
-    validate_finite(net)
+        if (shape := arrays[name].shape) != array.shape:
+            raise ValueError(f"the array {name} has shape {shape} in the file, expected {array.shape}")
+        array[...] = arrays[name]
+    validate_finite(state)

@@ -2,5 +2,5 @@
 
 Throughout, `d_something` is the gradient of the loss with respect to `something`, and has its shape.
 Read layers, activations, losses, sequential and optimizers first. The training step that uses them
-is in training/loop.py.
+is first in training/loop.py.
 """

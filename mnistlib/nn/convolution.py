@@ -88,14 +88,19 @@ class Conv2D(WeightedLayer):
         z += self.biases.value[:, None]
         return z.reshape(len(z), self.out_channels, -1, len(x)).transpose(TO_BATCH_FIRST)
 
-    def backward(self, d_z: np.ndarray) -> np.ndarray | None:
-        d_z = d_z.transpose(TO_BATCH_LAST).reshape(len(self.windows), self.out_channels, -1)
+    def backward(self, d_z: np.ndarray) -> np.ndarray:
+        self.set_parameter_gradients(d_z)
+        d_windows = self.weights.value.reshape(-1, self.out_channels) @ self._to_columns(d_z)
+        return col2im(d_windows, self.x_shape, self.kernel_size, self.stride, self.padding)
+
+    def set_parameter_gradients(self, d_z: np.ndarray) -> None:
+        d_z = self._to_columns(d_z)
         self.weights.gradient = (self.windows @ d_z.mT).sum(axis=0).reshape(self.weight_shape)
         self.biases.gradient = np.einsum("rcn->c", d_z)  # d_z.sum(axis=(0, 2)), three times as fast
-        if not self.needs_input_gradient:
-            return None
-        d_windows = self.weights.value.reshape(-1, self.out_channels) @ d_z
-        return col2im(d_windows, self.x_shape, self.kernel_size, self.stride, self.padding)
+
+    def _to_columns(self, d_z: np.ndarray) -> np.ndarray:
+        """`d_z` in the layout of the product in `forward`: (rows, out_channels, columns * batch)."""
+        return d_z.transpose(TO_BATCH_LAST).reshape(len(self.windows), self.out_channels, -1)
 
 
 @dataclass(eq=False)

@@ -23,12 +23,17 @@ class WeightedLayer(Layer):
         self.weights = Parameter(rng.standard_normal(self.weight_shape, np.float32) * (2 / fan_in) ** 0.5)
         self.biases = Parameter(np.zeros(self.weight_shape[-1]))
 
+    def set_parameter_gradients(self, d_z: np.ndarray) -> None:
+        """The half of `backward` that a network's first layer needs in training."""
+        raise NotImplementedError
+
 
 @dataclass(eq=False)
 class Dense(WeightedLayer):
     """A fully connected (linear) layer: z = x @ W + b.
 
     x is (batch, in_features), W is (in_features, out_features), and z is (batch, out_features).
+    It acts on the last axis, so x may also be (batch, positions, in_features).
     """
 
     in_features: int
@@ -42,13 +47,21 @@ class Dense(WeightedLayer):
         return self.in_features, self.out_features
 
     def forward(self, x: np.ndarray, training: bool = False) -> np.ndarray:
-        self.x = x
-        return x @ self.weights.value + self.biases.value
+        if x.shape[-1] != self.in_features:
+            raise ValueError(f"its last axis must have in_features={self.in_features}, got {x.shape[-1]}")
+        self.x = x.reshape(-1, self.in_features)  # a row for each example and position
+        z = self.x @ self.weights.value + self.biases.value
+        return z.reshape(*x.shape[:-1], self.out_features)
 
-    def backward(self, d_z: np.ndarray) -> np.ndarray | None:
+    def backward(self, d_z: np.ndarray) -> np.ndarray:
+        self.set_parameter_gradients(d_z)
+        d_x = d_z.reshape(-1, self.out_features) @ self.weights.value.T
+        return d_x.reshape(*d_z.shape[:-1], self.in_features)
+
+    def set_parameter_gradients(self, d_z: np.ndarray) -> None:
+        d_z = d_z.reshape(-1, self.out_features)
         self.weights.gradient = self.x.T @ d_z
         self.biases.gradient = d_z.sum(axis=0)
-        return d_z @ self.weights.value.T if self.needs_input_gradient else None
 
 
 @dataclass(eq=False)

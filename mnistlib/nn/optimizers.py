@@ -2,9 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,17 +21,25 @@ class Optimizer:
 
     learning_rate: float
 
-    def step(self, parameters: Sequence[Parameter], learning_rate: float | None = None) -> None:
+    @cached_property
+    def states(self) -> WeakKeyDictionary[Parameter, State]:
+        """Each Parameter's state, for as long as that Parameter exists."""
+        return WeakKeyDictionary()
+
+    def step(self, parameters: Iterable[Parameter], learning_rate: float | None = None) -> None:
         """Update each parameter from its gradient. A schedule passes its own `learning_rate`."""
-        if getattr(self, "parameters", None) != parameters:  # another network starts with fresh state
-            self.parameters = parameters
-            self.states: list[State] = [defaultdict(int) for _ in parameters]
-        for parameter, state in zip(parameters, self.states, strict=True):
-            self.update(parameter, state, self.learning_rate if learning_rate is None else learning_rate)
+        learning_rate = self.learning_rate if learning_rate is None else learning_rate
+        for parameter in parameters:
+            if (state := self.states.get(parameter)) is None:
+                state = self.states[parameter] = defaultdict(int)
+            self.update(parameter, state, learning_rate)
 
     def update(self, parameter: Parameter, state: State, learning_rate: float) -> None:
         """Change `parameter.value`, given `parameter.gradient`."""
         raise NotImplementedError(f"{type(self).__name__} defines no update method")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"states": dict(self.states)}  # weak references cannot be pickled
 
 
 @dataclass(eq=False)
@@ -101,8 +111,7 @@ class Muon(Adam):
     beta2: float = 0.99
 
     def compute_direction(self, parameter: Parameter, state: State) -> np.ndarray:
-        hidden_weights = [candidate for candidate in self.parameters if candidate.value.ndim > 1][:-1]
-        if parameter not in hidden_weights:
+        if parameter.value.ndim < 2 or parameter.is_output:
             return super().compute_direction(parameter, state)
         gradient = parameter.gradient
         velocity = state["velocity"] = self.beta1 * state["velocity"] + gradient

@@ -1,102 +1,66 @@
-"""A sequence of layers: forward through them to predict, backward through them to get gradients."""
+"""Layers that are made of layers: forward through them to predict, backward to get gradients."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from ..runtime.memory import pack_arrays
-from .base import Layer, Parameter
-from .layers import Dropout
+from .base import Layer, is_built_in
+from .layers import WeightedLayer
+from .state import replicate_layer
 
 
-class Sequential:
-    """Copies of `layers`, applied in order. New layers are initialised; trained ones keep their weights.
+class Sequential(Layer):
+    """Copies of `layers`, applied in order."""
 
-    `parameters` is one flat array of every learned value. The layers' Parameters are views of it.
-    """
-
-    def __init__(self, layers: Sequence[Layer], seed: int = 0, dtype: DTypeLike = np.float32) -> None:
-        rng = np.random.default_rng(seed)
-        self.layers = [copy.copy(layer) for layer in layers]
-        for layer in self.layers:
-            if not layer.get_parameters():
-                layer.initialise(rng)
-        self._allocate_state(dtype)
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        if not isinstance(layers, Sequence):
+            raise ValueError(f"layers must be a list, such as [Dense(4, 4), ReLU()], got {layers!r:.80}")
+        for index, layer in enumerate(layers):
+            if not isinstance(layer, Layer):
+                raise ValueError(f"layers[{index}] must be a Layer instance, such as ReLU(), got {layer!r}")
+        # A layer stores its input for the backward pass, so each position needs a layer of its own.
+        self.layers = [replicate_layer(layer) for layer in layers]
 
     def forward(self, x: np.ndarray, training: bool = False) -> np.ndarray:
-        """The forward pass: the last layer's output (for a classifier, the logits)."""
         for layer in self.layers:
             x = layer.forward(x, training)
         return x
 
     def backward(self, gradient: np.ndarray, needs_input_gradient: bool = True) -> Any:
-        """Backpropagation: given the gradient at the output, set the gradient of every Parameter.
-
-        Returns the gradient at the input. Training has no use for it, and saves time by not asking.
-        """
+        """Backpropagation. Training saves time by not asking for the gradient at the input."""
         first_index = 0 if needs_input_gradient else self._first_trainable_index
-        self.layers[first_index].needs_input_gradient = needs_input_gradient
-        for layer in reversed(self.layers[first_index:]):
+        for index in reversed(range(first_index, len(self.layers))):
+            layer = self.layers[index]
+            is_last_step = index == first_index and not needs_input_gradient
+            if is_last_step and isinstance(layer, WeightedLayer) and is_built_in(layer):
+                return layer.set_parameter_gradients(gradient)
             gradient = layer.backward(gradient)
-        self.layers[first_index].needs_input_gradient = True
         return gradient
 
-    def get_parameters(self) -> list[Parameter]:
-        """The Parameters of every layer, in order: what an optimizer updates."""
-        return [parameter for layer in self.layers for parameter in layer.get_parameters().values()]
-
-    @property
-    def gradients(self) -> np.ndarray:
-        """A read-only copy of every gradient, flat and in the order of `parameters`."""
-        gradients = np.concatenate([parameter.gradient.ravel() for parameter in self.get_parameters()])
-        gradients.flags.writeable = False
-        return gradients
-
-    def get_state_dict(self) -> dict[str, np.ndarray]:
-        """Every parameter and buffer (not copies), under names such as "0.weights"."""
-        state: dict[str, np.ndarray] = {}
-        for index, layer in enumerate(self.layers):
-            values = {name: parameter.value for name, parameter in layer.get_parameters().items()}
-            state |= {f"{index}.{name}": array for name, array in (values | layer.get_buffers()).items()}
-        return state
-
-    def seed_dropout(self, rng: np.random.Generator) -> None:
-        """Make every Dropout layer draw its masks from `rng`."""
-        for layer in self.layers:
-            if isinstance(layer, Dropout):
-                layer.rng = rng
-
-    def copy(self, dtype: DTypeLike | None = None) -> Self:
-        """An independent copy with the same weights, converted to `dtype` if given."""
-        clone = object.__new__(type(self))
-        clone.__dict__.update(self.__dict__, layers=[copy.copy(layer) for layer in self.layers])
-        clone._allocate_state(dtype or self.parameters.dtype)
-        clone.seed_dropout(np.random.default_rng(0))
-        return clone
+    def iterate_attributes(self) -> Iterator[tuple[str, Any]]:
+        for name, value in super().iterate_attributes():
+            yield name.removeprefix("layers."), value  # paths such as "0.weights", as in PyTorch
 
     @cached_property
     def _first_trainable_index(self) -> int:
         return next((index for index, layer in enumerate(self.layers) if layer.get_parameters()), 0)
 
-    def _allocate_state(self, dtype: DTypeLike) -> None:
-        """Give the layers their own copies of their parameters and buffers."""
-        self.parameters, views = pack_arrays([parameter.value for parameter in self.get_parameters()], dtype)
-        for layer in self.layers:
-            layer.needs_input_gradient = True
-            for name in layer.get_parameters():
-                setattr(layer, name, Parameter(views.pop(0)))
-            for name, array in layer.get_buffers().items():
-                setattr(layer, name, np.array(array, dtype if np.asarray(array).dtype.kind == "f" else None))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # pickle and the copy module would leave `parameters` and its views as unrelated arrays.
-        self.__dict__.update(state, layers=[copy.copy(layer) for layer in state["layers"]])
-        self._allocate_state(self.parameters.dtype)
-
     def __repr__(self) -> str:
-        layers = "".join(f"\n  {layer}" for layer in self.layers)
-        return f"{type(self).__name__} of {self.parameters.size:,} parameters:{layers}"
+        return f"{type(self).__name__}({self.layers})"
+
+
+class Residual(Sequential):
+    """A residual (skip) connection: x + layers(x) (He et al., 2016)."""
+
+    def forward(self, x: np.ndarray, training: bool = False) -> np.ndarray:
+        branch = super().forward(x, training)
+        if branch.shape != x.shape:  # broadcasting would silently give wrong gradients
+            raise ValueError(
+                f"Residual: its layers must keep the shape {x.shape[1:]}, got {branch.shape[1:]}"
+            )
+        return x + branch
+
+    def backward(self, gradient: np.ndarray, needs_input_gradient: bool = True) -> np.ndarray:
+        return gradient + super().backward(gradient)  # x reaches the output by two paths, so they add

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-IMAGE_SIZE = 28
-DIGIT_BOX_SIZE = 20  # the digit's longer side
+from ..data.image_statistics import DIGIT_BOX_SIZE, IMAGE_SIZE
+
 PEN_WIDTH = 2.4  # stroke width of a typical MNIST digit, in pixels of the normalised image
 
 

@@ -1,11 +1,12 @@
 """Inference on any number of examples, in chunks that fit in the cache and are spread over threads."""
 
-import copy
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..nn.base import Layer
+from ..nn.base import Layer, is_built_in
+from ..nn.sequential import Sequential
+from ..nn.state import replicate_layer
 from .folding import fold_batch_norm
 from .parallel import MAX_THREADS, create_thread_pool, limit_blas_threads
 
@@ -15,6 +16,16 @@ MIN_CHUNK_SIZE = 4  # of the first chunk, which measures the activations
 MIN_FOLDED_COUNT = 32  # for fewer examples, copying the weights costs more than folding saves
 
 
+def run_inference(layer: Layer, x: np.ndarray) -> np.ndarray:
+    """The output of `layer` in inference mode. It runs on a copy, which takes what `forward` stores."""
+    if not is_built_in(layer) or isinstance(layer, Sequential):
+        return replicate_layer(layer).forward(x, False)
+    clone = object.__new__(type(layer))  # a shallow copy; copy.copy takes longer than a small layer
+    vars(clone).update(vars(layer))
+    return clone.forward(x, False)
+
+
+@limit_blas_threads()
 def run_forward_in_chunks(
     layers: Sequence[Layer], examples: np.ndarray, to_inputs: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
@@ -24,7 +35,7 @@ def run_forward_in_chunks(
         x = to_inputs(chunk)
         max_activation_size = x.size
         for layer in layers:
-            x = copy.copy(layer).forward(x, False)  # what forward stores is dropped with the copy
+            x = run_inference(layer, x)
             max_activation_size = max(max_activation_size, x.size)
         return x, max_activation_size // len(x)
 
@@ -32,8 +43,7 @@ def run_forward_in_chunks(
         layers = fold_batch_norm(layers)
     if len(examples) == 0:
         return run_forward(np.zeros((1, *examples.shape[1:]), examples.dtype))[0][:0]
-    with limit_blas_threads():
-        outputs, max_activation_size = run_forward(examples[:MIN_CHUNK_SIZE])
+    outputs, max_activation_size = run_forward(examples[:MIN_CHUNK_SIZE])
     if len(examples) <= MIN_CHUNK_SIZE:
         return outputs
     with create_thread_pool() as parallel_map:

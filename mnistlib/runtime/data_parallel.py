@@ -5,70 +5,70 @@ replicas' gradients are summed. The result is that of the whole batch. The numbe
 on the amount of work alone, so the number of threads never changes a result.
 """
 
-import copy
 import math
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
-from ..nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
-from ..nn.base import Layer, Parameter
+from ..nn.base import Layer, is_built_in
 from ..nn.batchnorm import BatchNorm
-from ..nn.convolution import Conv2D, MaxPool
-from ..nn.layers import Dense, Dropout, Flatten, WeightedLayer
+from ..nn.layers import WeightedLayer
 from ..nn.sequential import Sequential
+from ..nn.state import replicate_layer, seed_layers
+from .chunked_forward import run_inference
 from .parallel import MAX_THREADS, ParallelMap, limit_blas_threads
 
 # Below either size, a shard is not worth handing to another thread.
 MIN_SHARD_SIZE = 60
 MIN_SHARD_MULTIPLICATIONS = 10_000_000
 
-# These treat each example independently. BatchNorm does not, and a custom layer might not.
-PER_EXAMPLE_LAYER_TYPES = (Dense, Conv2D, MaxPool, Flatten, Dropout, ReLU, LeakyReLU, Sigmoid, Tanh)
-
 
 @limit_blas_threads()
-def count_multiplications(layers: Sequence[Layer], input_shape: Sequence[int]) -> int:
-    """The multiplications in the matrix products of one example's forward pass."""
-    x, count = np.zeros((1, *input_shape), np.float32), 0
-    for layer in layers:
-        x = copy.copy(layer).forward(x, False)
-        if isinstance(layer, WeightedLayer):
-            count += x.size * math.prod(layer.weight_shape[:-1])
-    return count
-
-
 def choose_shard_count(
-    net: Sequential, input_shape: Sequence[int], batch_size: int, ghost_batch_size: int | None = None
+    body: Sequential, input_shape: Sequence[int], batch_size: int, ghost_batch_size: int | None = None
 ) -> int:
     """1, 2 or MAX_THREADS shards, whichever the work in one batch justifies; or one per ghost batch."""
     if ghost_batch_size:
         return math.ceil(batch_size / ghost_batch_size)
-    multiplication_count = batch_size * count_multiplications(net.layers, input_shape)
+    x, multiplication_count = np.zeros((1, *input_shape), np.float32), 0
+    for layer in body.layers:
+        x = run_inference(layer, x)
+        weight_shapes = [
+            inner.weight_shape for inner in layer.list_layers() if isinstance(inner, WeightedLayer)
+        ]
+        multiplication_count += batch_size * x.size * sum(math.prod(shape[:-1]) for shape in weight_shapes)
     max_shard_count = min(batch_size // MIN_SHARD_SIZE, multiplication_count // MIN_SHARD_MULTIPLICATIONS)
     return MAX_THREADS if max_shard_count >= MAX_THREADS else 2 if max_shard_count >= 2 else 1
 
 
 def parallelise(
-    net: Sequential,
-    rngs: Sequence[np.random.Generator],
-    parallel_map: ParallelMap,
-    ghost_batch_norm: bool = False,
+    body: Sequential, rngs: Sequence[np.random.Generator], parallel_map: ParallelMap, ghost_batch_norm: bool
 ) -> Sequential:
-    """A model with the Parameters of `net`, whose runs of per-example layers work on shards.
+    """Layers with the Parameters of `body`, whose runs of per-example layers work on shards.
 
     There is one shard for each generator in `rngs`. With `ghost_batch_norm`, BatchNorm is sharded too,
     and so normalises each shard separately.
     """
-    net.seed_dropout(rngs[0])
+
+    def is_shardable(layer: Layer) -> bool:  # BatchNorm couples the examples, and a custom layer might
+        inner_layers = layer.list_layers()
+        has_batch_norm = any(isinstance(inner, BatchNorm) for inner in inner_layers)
+        is_custom = not all(map(is_built_in, inner_layers))
+        if ghost_batch_norm and has_batch_norm and is_custom:
+            raise ValueError(f"ghost_batch_size cannot split {layer}, which has custom code and a BatchNorm")
+        return not is_custom and (ghost_batch_norm or not has_batch_norm)
+
+    seed_layers(body, rngs[0])
     if len(rngs) == 1:
-        return net
-    shardable_types = (*PER_EXAMPLE_LAYER_TYPES, BatchNorm) if ghost_batch_norm else PER_EXAMPLE_LAYER_TYPES
+        return body
     layers: list[Layer] = []
-    for is_shardable, group in groupby(net.layers, lambda layer: type(layer) in shardable_types):
+    for can_shard, group in groupby(body.layers, is_shardable):
         run = list(group)
-        layers += [DataParallel(run, parallel_map, rngs, ghost_batch_norm)] if is_shardable else run
+        layers += [DataParallel(run, parallel_map, rngs, ghost_batch_norm)] if can_shard else run
+    if isinstance(layers[0], DataParallel):
+        layers[0].needs_input_gradient = False
     return _wrap_layers(layers)
 
 
@@ -86,13 +86,13 @@ class DataParallel(Layer):
         rngs: Sequence[np.random.Generator],
         interleave: bool,
     ) -> None:
-        self.parallel_map, self.interleave = parallel_map, interleave
+        self.parallel_map, self.interleave, self.needs_input_gradient = parallel_map, interleave, True
         # The first replica is the original, so it receives the summed gradients and updates the buffers.
-        self.replicas = [_wrap_layers(layers), *(_create_replica(layers, rng) for rng in rngs[1:])]
-        self.replica_parameters = [replica.get_parameters() for replica in self.replicas]
-
-    def get_parameters(self) -> dict[str, Parameter]:
-        return {str(index): parameter for index, parameter in enumerate(self.replica_parameters[0])}
+        self.replicas = [_wrap_layers(layers)]
+        for rng in rngs[1:]:
+            self.replicas.append(replicate_layer(self.replicas[0]))
+            seed_layers(self.replicas[-1], rng)
+        self.replica_parameters = [list(replica.get_parameters().values()) for replica in self.replicas]
 
     def forward(self, x: np.ndarray, training: bool = False) -> np.ndarray:
         count = min(len(self.replicas), len(x))
@@ -106,7 +106,7 @@ class DataParallel(Layer):
             self.parallel_map(lambda i: self.replicas[i].forward(x[self.shards[i]], training), range(count))
         )
 
-    def backward(self, d_out: np.ndarray) -> np.ndarray | None:
+    def backward(self, d_out: np.ndarray) -> Any:
         d_x_shards = self.parallel_map(
             lambda i: self.replicas[i].backward(d_out[self.shards[i]], self.needs_input_gradient),
             range(len(self.shards)),
@@ -128,15 +128,3 @@ def _wrap_layers(layers: list[Layer]) -> Sequential:
     model = Sequential([])
     model.layers = layers
     return model
-
-
-def _create_replica(layers: list[Layer], rng: np.random.Generator) -> Sequential:
-    """Layers that share their parameter values with `layers`, but have their own gradients and buffers."""
-    replica = _wrap_layers([copy.copy(layer) for layer in layers])
-    replica.seed_dropout(rng)
-    for layer in replica.layers:
-        for name, parameter in layer.get_parameters().items():
-            setattr(layer, name, Parameter(parameter.value))
-        for name, array in layer.get_buffers().items():
-            setattr(layer, name, array.copy())
-    return replica

@@ -1,16 +1,14 @@
 """Atomic file writes, and errors that name their file."""
 
 import os
-import time
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
-
-STALE_SECONDS = 3600  # a temporary file that is unmodified for this long has no writer
 
 
 def resolve_output_path(path: PathLike) -> Path:
@@ -33,10 +31,13 @@ def atomic_write(path: PathLike, *, overwrite: bool = True) -> Iterator[BinaryIO
     """
     target = resolve_output_path(path)
     temporary_path = target.with_name(f".{uuid.uuid4().hex}.part")
-    _remove_stale_files(target.parent)
     try:
-        with _create_file(temporary_path, target.stat().st_mode if target.exists() else None) as file:
+        with temporary_path.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, temporary_path)  # a private file stays private
             yield file
+            file.flush()
+            os.fsync(file.fileno())
         if not overwrite:
             target.touch(exist_ok=False)  # reserves the name atomically, on any file system
         temporary_path.replace(target)
@@ -44,31 +45,6 @@ def atomic_write(path: PathLike, *, overwrite: bool = True) -> Iterator[BinaryIO
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         temporary_path.unlink(missing_ok=True)
-
-
-@contextmanager
-def _create_file(path: Path, mode: int | None) -> Iterator[BinaryIO]:
-    """On Linux, the file has no name until it is on disk, so a killed process leaves nothing behind."""
-    descriptor = None
-    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
-        with suppress(OSError):  # not every file system supports it
-            descriptor = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
-    with path.open("xb") if descriptor is None else open(descriptor, "wb") as file:
-        if mode is not None:
-            os.chmod(descriptor or path, mode)  # a private file stays private
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-        if descriptor is not None:  # src_dir_fd is unused, but selects linkat(), which follows the symlink
-            os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
-
-
-def _remove_stale_files(directory: Path) -> None:
-    """Remove the temporary files that killed processes left on other systems."""
-    for path in directory.glob(f".{'[0-9a-f]' * 32}.part"):
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > STALE_SECONDS:
-                path.unlink()
 
 
 @contextmanager

@@ -15,8 +15,6 @@ from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from .memory import raise_mmap_threshold
-
 MAX_THREADS = 4  # more threads mostly wait for the global interpreter lock
 HAS_THREADS = sys.platform != "emscripten"  # Pyodide, which runs the exported site, has none
 
@@ -62,7 +60,6 @@ def create_thread_pool(threads: int | None = None) -> Iterator[ParallelMap]:
     thread_count = min(os.cpu_count() or 1, MAX_THREADS) if threads is None else threads
     if thread_count < 1:
         raise ValueError(f"threads must be an integer >= 1, got {threads!r}")
-    raise_mmap_threshold()
     tasks: SimpleQueue[Any] = SimpleQueue()  # the arguments of _run_task, or None to stop a worker
     workers: list[threading.Thread] = []
 
@@ -88,17 +85,16 @@ def create_thread_pool(threads: int | None = None) -> Iterator[ParallelMap]:
                 raise error
         return results
 
-    with limit_blas_threads():
-        try:
-            yield parallel_map
-        finally:
-            with suppress(Empty):  # after an exception or an interrupt, no further item starts
-                while True:
-                    tasks.get_nowait()
-            for _ in workers:
-                tasks.put(None)
-            for worker in workers:
-                worker.join()
+    try:
+        yield parallel_map
+    finally:
+        with suppress(Empty):  # after an exception or an interrupt, no further item starts
+            while True:
+                tasks.get_nowait()
+        for _ in workers:
+            tasks.put(None)
+        for worker in workers:
+            worker.join()
 
 
 def _run_task(

@@ -1,12 +1,15 @@
 """Turning a data set into mini-batches of inputs and targets."""
 
+import inspect
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data.array_dataset import ArrayDataset
-from ..data.dataset import Dataset, to_pixels
+from ..data.dataset import Dataset
+from ..data.pixels import to_pixels
 from ..model.network import Network
 from ..nn.losses import Loss, cross_entropy, mean_squared_error, one_hot
 from ..runtime.parallel import ParallelMap
@@ -24,10 +27,27 @@ class Batch(NamedTuple):
     weights: np.ndarray | None
 
     def compute_loss(self, loss: Loss, outputs: np.ndarray) -> tuple[float, np.ndarray]:
-        """The loss of `outputs` and its gradient. A loss takes `weights` only if the data has them."""
+        """The loss of `outputs` and its gradient, with each example's loss multiplied by its weight."""
         if self.weights is None:
             return loss(outputs, self.targets)
-        return loss(outputs, self.targets, self.weights)
+        if not takes_no_weights(loss):
+            return loss(outputs, self.targets, self.weights)
+        # The loss is a mean over examples, so those of equal weight can be measured together.
+        loss_value, d_outputs = 0.0, np.empty_like(outputs)
+        for weight in np.unique(self.weights):
+            mask = self.weights == weight
+            group_loss, d_group = loss(outputs[mask], self.targets[mask])
+            loss_value += float(weight * mask.mean() * group_loss)
+            d_outputs[mask] = weight * mask.mean() * d_group
+        return loss_value, d_outputs
+
+
+def takes_no_weights(loss: Loss) -> bool:
+    """Whether `loss` lacks a third parameter for sample weights. One like `delta=1.0` is a setting."""
+    parameters = list(inspect.signature(loss).parameters.values())[2:3]
+    return not any(
+        p.kind != p.KEYWORD_ONLY and (p.default is None or p.default is p.empty) for p in parameters
+    )
 
 
 class BatchLoader:
@@ -40,6 +60,15 @@ class BatchLoader:
             self.targets = _validate_targets(net, data, loss, label_smoothing)
         else:
             self.labels = net.validate_labels(data)
+        # Vectors are classes if they are one-hot, or if cross-entropy takes them as probabilities.
+        self.is_classification = (
+            self.labels is not None
+            or loss is cross_entropy
+            or (
+                net.classes > 1
+                and np.array_equal(self.targets, one_hot(self.targets.argmax(1), self.targets.shape[1]))
+            )
+        )
         self.examples, self.weights = net.to_batch(data), data.weights
         if len(self.examples) != len(data):
             raise ValueError(
@@ -58,13 +87,14 @@ class BatchLoader:
 
     def iterate_batches(
         self,
-        batch_size: int,
+        batch_count: int,
         rng: np.random.Generator | None,
         extra: Callable[[], AnyDataset | None] | None,
         outliers: Callable[[], Dataset] | None,
     ) -> Iterator[Batch]:
-        """Every example once, shuffled if there is an `rng`. The last batch may be smaller.
+        """Every example once, shuffled if there is an `rng`, in `batch_count` batches of nearly equal size.
 
+        A last batch of a few leftover examples would take a full step on a very noisy gradient.
         What `extra` and `outliers` return is appended to each batch.
         """
         if self.weights is not None:
@@ -72,8 +102,8 @@ class BatchLoader:
                 raise ValueError("every example has weight 0, so there is nothing to learn")
             self.weights = self.weights / self.weights.mean()  # only their ratios matter
         order = rng.permutation(len(self.examples)) if rng else None
-        for start in range(0, len(self.examples), batch_size):
-            index = slice(start, start + batch_size)
+        for start, stop in pairwise(len(self.examples) * i // batch_count for i in range(batch_count + 1)):
+            index = slice(start, stop)
             batch = self.get_batch(index if order is None else order[index])
             if extra and (extra_examples := extra()):
                 extra_loader = BatchLoader(self.net, extra_examples, self.loss, self.label_smoothing)

@@ -22,4 +22,7 @@ def evaluate(
         index = slice(start, start + BATCH_SIZE)
         batch, outputs = loader.get_batch(index), net.activations(data[index])
         metrics.add_batch(float(loss(outputs, batch.targets)[0]), outputs, batch.labels)
-    return metrics.compute_means()
+    mean_loss, accuracy = metrics.compute_means()
+    if check_input and accuracy is not None:
+        net.validate_orientation(data, accuracy)
+    return mean_loss, accuracy

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..model.network import Network
 from ..nn.optimizers import Optimizer
+from ..runtime.parallel import limit_blas_threads
 from .batches import AnyDataset
 from .history import History, Step
 from .loop import train_steps
@@ -23,11 +24,22 @@ class TrainingInterrupted(KeyboardInterrupt):
 
     def __str__(self) -> str:
         return (
-            f"training stopped after {len(self.history.losses):,} steps; the exception's .network and "
-            ".history hold the result so far (in a notebook: sys.last_value.network)"
+            f"training stopped after {len(self.history.losses):,} steps; for the result so far, run "
+            "`net, history = ml.get_interrupted_run()`"
         )
 
 
+_interrupted_runs: list[tuple[Network, History]] = []  # at most one: Jupyter keeps only the latest exception
+
+
+def get_interrupted_run() -> tuple[Network, History]:
+    """The network and the history of the latest `fit` or recipe that was interrupted."""
+    if not _interrupted_runs:
+        raise ValueError("no training has been interrupted since Python started")
+    return _interrupted_runs[0]
+
+
+@limit_blas_threads()  # once for the run, which is cheaper than once for each step
 def fit(
     net: Network,
     data: AnyDataset,
@@ -50,6 +62,7 @@ def fit(
                 history.record(step)
     except KeyboardInterrupt:
         history.interrupted = True
+        _interrupted_runs[:] = [(net, history)]
         raise TrainingInterrupted(net, history) from None
     return history
 

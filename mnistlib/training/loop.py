@@ -1,7 +1,8 @@
-"""The training loop. `fit`, the recipes, fine-tuning and the widgets all consume `train_steps`."""
+"""The training step, and the loop around it. `fit`, the recipes and the widgets all consume that loop."""
 
 import math
 from collections.abc import Callable, Generator
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +13,28 @@ from ..nn.optimizers import SGD, Optimizer
 from ..nn.schedules import Schedule
 from ..runtime.data_parallel import choose_shard_count, parallelise
 from ..runtime.memory import FLUSH_INTERVAL, flush_subnormals
-from ..runtime.parallel import create_thread_pool
-from .batches import (
-    AnyDataset,
-    BatchLoader,
-    Transform,
-    augment_examples,
-)
+from ..runtime.parallel import create_thread_pool, limit_blas_threads
+from .batches import AnyDataset, BatchLoader, Transform, augment_examples
+from .divergence import DivergenceMonitor
 from .evaluation import evaluate
 from .history import Epoch, EpochMetrics, Step
-from .safeguards import DivergenceMonitor, record_training_data, validate_custom_code, validate_options
+from .validation import record_training_data, validate_custom_code, validate_options, validate_scale
+
+
+def train_step(
+    net: Network,
+    x: np.ndarray,
+    targets: np.ndarray,
+    optimizer: Optimizer,
+    loss: Loss = cross_entropy,
+    learning_rate: float | None = None,
+) -> tuple[float, np.ndarray]:
+    """One step of gradient descent on the mini-batch `x`. Returns the loss and the outputs before it."""
+    outputs = net.forward(x, training=True)  # 1. forward pass
+    loss_value, d_outputs = loss(outputs, targets)  # 2. the loss, and its gradient
+    net.backward(d_outputs, needs_input_gradient=False)  # 3. backward pass (x is not learned)
+    optimizer.step(net.get_parameters(), learning_rate)  # 4. update
+    return loss_value, outputs
 
 
 def train_steps(
@@ -45,6 +58,7 @@ def train_steps(
 ) -> Generator[Step, None, None]:
     """Train `net` in place by mini-batch gradient descent, yielding after each parameter update.
 
+    batch_size: the maximum size of a mini-batch. Those of an epoch differ in size by at most 1.
     optimizer: the update rule; by default, SGD(0.1).
     loss: a function of (outputs, targets) that returns the mean loss and its gradient.
     schedule: a function of (elapsed_epochs, epochs) that multiplies the learning rate.
@@ -63,36 +77,41 @@ def train_steps(
     loader = BatchLoader(net, data, loss, label_smoothing)
     if validation is not None:
         BatchLoader(net, validation, loss)  # fail now, not after the first epoch
+    validate_scale(data)
     validate_custom_code(net, loader.get_batch(slice(2)), loss)
-    record_training_data(net, data, augment)
+    record_training_data(net, data, loader.is_classification, augment)
 
-    optimizer, parameters = optimizer or SGD(), net.get_parameters()
+    optimizer, monitor = optimizer or SGD(), DivergenceMonitor(loss)
     steps_per_epoch = math.ceil(len(data) / batch_size)
     step_number, step_count = 0, epochs * steps_per_epoch
-    divergence_monitor = DivergenceMonitor(loss)
     rng = np.random.default_rng(seed)
-    rngs = rng.spawn(choose_shard_count(net, net.input_shape, min(batch_size, len(data)), ghost_batch_size))
+    rngs = rng.spawn(
+        choose_shard_count(net.body, net.input_shape, min(batch_size, len(data)), ghost_batch_size)
+    )
+
+    def compute_loss(outputs: np.ndarray, _: Any) -> tuple[float, np.ndarray]:
+        """The loss of the current batch, with its sample weights. It raises before a diverged update."""
+        loss_value, d_outputs = batch.compute_loss(loss, outputs)
+        monitor.check_loss(loss_value, step_number, learning_rate)
+        return loss_value, d_outputs
 
     with create_thread_pool(threads) as parallel_map:
-        # `model` is `net` itself, or a wrapper of its layers that splits a large batch over several cores.
-        model = parallelise(net, rngs, parallel_map, ghost_batch_norm=ghost_batch_size is not None)
+        # `model` computes what `net` does, with the same Parameters, on several cores if that is faster.
+        model = net.replace_body(parallelise(net.body, rngs, parallel_map, ghost_batch_size is not None))
         for epoch in range(1, epochs + 1):
             metrics = EpochMetrics()
-            for batch in loader.iterate_batches(batch_size, rng if shuffle else None, extra, outliers):
-                x = net.to_inputs(augment_examples(batch.examples, augment, rngs, parallel_map))
+            for batch in loader.iterate_batches(steps_per_epoch, rng if shuffle else None, extra, outliers):
                 multiplier = schedule((step_number + 0.5) / steps_per_epoch, epochs) if schedule else 1
                 learning_rate = float(optimizer.learning_rate * multiplier)
                 step_number += 1
-
-                # The training step.
-                outputs = model.forward(x, training=True)  # 1. forward pass
-                loss_value, d_outputs = batch.compute_loss(loss, outputs)  # 2. loss, and its gradient
-                divergence_monitor.check_loss(loss_value, step_number, learning_rate)
-                model.backward(d_outputs, needs_input_gradient=False)  # 3. backward pass (x is not learned)
-                optimizer.step(parameters, learning_rate)  # 4. update
+                with limit_blas_threads():  # not across `yield`, since the limit applies to the whole process
+                    x = net.to_inputs(augment_examples(batch.examples, augment, rngs, parallel_map))
+                    loss_value, outputs = train_step(
+                        model, x, batch.targets, optimizer, compute_loss, learning_rate
+                    )
 
                 if step_number % FLUSH_INTERVAL == 0:
-                    flush_subnormals(optimizer.states)
+                    flush_subnormals(optimizer.states.values())
                 metrics.add_batch(loss_value, outputs, batch.labels)
                 step = Step(step_number, step_count, loss_value, learning_rate, batch.examples, batch.labels)
                 if step_number % steps_per_epoch == 0:

@@ -7,8 +7,6 @@ import numpy as np
 
 from ..data.augmentation import Augment
 from ..data.dataset import Dataset
-from ..data.provenance import is_mnist
-from ..data.splitting import is_shuffled
 from ..data.synthetic.glyphs import synthetic_digits
 from ..data.synthetic.outliers import generate_outliers
 from ..model.architectures import Stage, convnet, mlp
@@ -62,7 +60,7 @@ def _build_best_network(shape: ImageShape, class_count: int, seed: int) -> Netwo
 
 def _adapt_stages(stages: Sequence[Stage], shape: ImageShape) -> list[Stage]:
     """The stages with less downsampling, and more padding, wherever the feature map would get too small."""
-    adapted_stages, size = [], min(shape)
+    adapted_stages, size = [], min(shape[:2])
     for stage in stages:
         if size < 2 * stage.kernel_size:
             stage = stage._replace(stride=1)
@@ -76,8 +74,8 @@ def _adapt_stages(stages: Sequence[Stage], shape: ImageShape) -> list[Stage]:
 
 
 def _select_training_subset(data: Dataset, seed: int, overrides: Options) -> tuple[Dataset, Options]:
-    """The first 12,000 examples. Data ordered by label is shuffled first, unless shuffle=False is passed."""
-    if overrides.get("shuffle", True) and not is_shuffled(data.require_labels()):
+    """The first 12,000 examples. Unless shuffle=False, data in an unknown order is shuffled first."""
+    if overrides.get("shuffle", True) and not data.is_shuffled:
         return data[np.random.default_rng(seed).permutation(len(data))[:ONE_PASS_EXAMPLE_COUNT]], {}
     return data[:ONE_PASS_EXAMPLE_COUNT], {}
 
@@ -85,7 +83,7 @@ def _select_training_subset(data: Dataset, seed: int, overrides: Options) -> tup
 def _add_synthetic_examples(data: Dataset, seed: int, overrides: Options) -> tuple[Dataset, Options]:
     """Add synthetic digits and outliers to each mini-batch, if `synthetic` is set or the data is MNIST."""
     synthetic = overrides.pop("synthetic", None)
-    if not (is_mnist(data) if synthetic is None else synthetic):
+    if not (data.is_mnist if synthetic is None else synthetic):
         return data, {}
     if data.images.shape[1:] != (28, 28) or data.classes > 10:
         raise ValueError(f"synthetic=True needs 28x28 images of the digits 0 to 9, got {data}")

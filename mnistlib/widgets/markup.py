@@ -1,7 +1,6 @@
 """Images and probability bars as HTML. Unlike matplotlib, this is fast and thread-safe."""
 
 import base64
-import copy
 import io
 import math
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from ..handwriting.prediction import Reading
 from ..model.network import Network
 from ..nn.activations import Activation
+from ..runtime.chunked_forward import run_inference
 from ..runtime.parallel import limit_blas_threads
 
 MAX_BAR_COUNT = 10
@@ -118,7 +118,7 @@ def render_activations(net: Network, image: np.ndarray, width: int = 156) -> str
     x = net.to_inputs(net.to_image_batch(image))
     figures: list[str] = []
     for layer in net.layers:
-        x = copy.copy(layer).forward(x, False)  # forward stores its input, and other threads share `layer`
+        x = run_inference(layer, x)
         is_output = layer is net.layers[-1]
         if is_output or isinstance(layer, Activation):
             if x.ndim == 4:

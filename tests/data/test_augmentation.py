@@ -26,3 +26,12 @@ def test_augmentation_keeps_the_dtype_and_scale(mnist, dtype, max_value):
     np.testing.assert_allclose(ml.Dataset(actual).images, expected.astype(float), atol=1)
     with pytest.raises(ValueError, match=r"\(n, height, width\)"):
         ml.Augment()(images[0], np.random.default_rng(0))
+
+
+def test_every_colour_channel_gets_the_same_distortion(mnist):
+    images = np.moveaxis(mnist[1].images[:30].reshape(10, 3, 28, 28), 1, 3)
+    actual = ml.Augment()(images, np.random.default_rng(0))
+    for channel in range(3):
+        assert np.array_equal(
+            actual[..., channel], ml.Augment()(images[..., channel], np.random.default_rng(0))
+        )

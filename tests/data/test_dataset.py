@@ -34,3 +34,25 @@ def test_max_value_sets_the_scale(values, max_value, expected):
 def test_values_outside_the_scale_are_rejected(peak, max_value):
     with pytest.raises(ValueError, match="max_value"):
         ml.Dataset([[0, 0, 0, peak]], max_value=max_value)
+
+
+@pytest.mark.parametrize("index", [0, 7])
+@pytest.mark.parametrize(("divisor", "invalid_value"), [(255, 1.02), (255, 200), (1, 0.5), (1, 256)])
+def test_the_one_invalid_pixel_is_named(mnist, index, divisor, invalid_value):
+    images = mnist[1].images[:10] / divisor
+    images[index, 20, 21] = invalid_value
+    with pytest.raises(ValueError, match=rf"images\[{index}, 20, 21\] is {invalid_value}"):
+        ml.Dataset(images)
+
+
+def test_colour_is_kept_and_learned(mnist):
+    labels = np.arange(300) % 3  # the channel that holds the ink, which grey images could not show
+    data = ml.Dataset(
+        mnist[1].images[:300, :, :, None] * np.eye(3, dtype=np.uint8)[labels, None, None], labels
+    )
+    assert (data[:2] + data[5]).images.shape == (3, 28, 28, 3) and "28x28x3" in repr(data)
+    net, _ = ml.RECIPES["quick"].run(data[:200], epochs=20, augment=ml.Augment())
+    assert net.accuracy(data[200:]) == 1 and ml.read(net, data.images[1]).answer == 1
+    assert ml.evidence(net, data.images[1], 1).shape == (28, 28, 3)
+    with pytest.raises(ValueError, match=r"\(n, height, width, 3\), got \(300, 3, 28, 28\)"):
+        ml.Dataset(np.moveaxis(data.images, 3, 1))

@@ -40,8 +40,11 @@ def test_every_built_in_layer_agrees_on_a_non_square_image(dtype, open_session):
     layers = [
         *[ml.Conv2D(1, 3, 4, stride=2, padding=1), ml.BatchNorm(3), ml.LeakyReLU(0.3), ml.MaxPool(2)],
         *[ml.Conv2D(3, 5, 2), ml.Tanh(), ml.Dense(5, 4), ml.Dropout(0.5), ml.Flatten(), ml.Flatten()],
-        *[ml.Dense(32, 9), ml.BatchNorm(9), ml.Sigmoid(), ml.Dense(9, 8), ml.ReLU(), ml.Dense(8, 3)],
+        *[ml.Dense(32, 9), ml.BatchNorm(9), ml.Sigmoid(), ml.Dense(9, 8), ml.ReLU()],
+        ml.Residual([ml.Residual([ml.Dropout()]), ml.Dense(8, 8), ml.Residual([ml.Tanh(), ml.Dense(8, 8)])]),
+        ml.Sequential([ml.Dense(8, 3)]),
     ]
+    layers.insert(2, ml.Residual([ml.Conv2D(3, 3, 3, padding=1), ml.Dense(3, 3)]))
     assert {type(layer) for layer in layers} == set(LAYER_TYPES.values())
     net, rng = ml.Network(layers, (15, 22, 1), dtype=dtype), np.random.default_rng(0)
     for array in net.get_state_dict().values():  # so that no bias is 0 and no variance is 1
@@ -82,6 +85,24 @@ def test_a_network_for_features_takes_them_unscaled(open_session):
     np.testing.assert_allclose(probabilities, classifier.predict_proba(features), atol=1e-5)
     [outputs] = open_session(regressor).run(["outputs"], {"features": features})
     np.testing.assert_allclose(outputs, regressor.activations(features), rtol=1e-5, atol=1e-4)
+
+
+def test_a_regression_with_several_outputs_has_no_softmax(open_session, tmp_path):
+    features, net = np.float32([[1], [2]]), ml.mlp([1, 2])
+    ml.fit(net, ml.ArrayDataset(features, [[5, 22.5], [6, 20]]), 1500, loss=ml.mean_squared_error)
+    net.save(tmp_path / "net.npz")
+    [outputs] = open_session(ml.load_network(tmp_path / "net.npz")).run(["outputs"], {"features": features})
+    np.testing.assert_allclose(outputs, [[5, 22.5], [6, 20]], atol=0.01)
+    with pytest.raises(ValueError, match="values, not classes"):
+        net.predict_proba(features)
+
+
+@pytest.mark.parametrize("recipe", ["decay", "quick"])
+def test_a_network_for_colour_images_takes_three_channels(recipe, open_session):
+    images = np.random.default_rng(0).integers(256, size=(12, 10, 9, 3), dtype=np.uint8)
+    net, _ = ml.RECIPES[recipe].run(ml.Dataset(images, np.arange(12) % 3), epochs=1)
+    actual = compute_probabilities(open_session(net), np.moveaxis(images, 3, 1))
+    np.testing.assert_allclose(actual, net.predict_proba(images), atol=1e-4)
 
 
 def test_a_subclass_of_a_built_in_layer_is_refused(tmp_path):

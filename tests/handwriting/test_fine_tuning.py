@@ -89,7 +89,9 @@ def test_mnist_is_not_replayed_for_other_28x28_data(mnist, change, tmp_path):
 
 def test_mnist_is_replayed_for_a_weak_network_trained_on_a_copy_of_it(mnist):
     net = ml.mlp([784, 32, 10])
-    ml.fit(net, ml.Dataset(mnist[0].images[500:560] / 255, mnist[0].labels[500:560]), epochs=20)
+    ml.fit(
+        net, ml.Dataset(mnist[0].images[500:560] / 255, mnist[0].labels[500:560], origin="mnist"), epochs=20
+    )
     assert net.accuracy(mnist[1]) < 0.75
     assert ml.teach(net, mnist[1][:1]).accuracy(mnist[1][:1]) == 1
 

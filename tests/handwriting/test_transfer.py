@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import mnistlib as ml
-from mnistlib.data.provenance import is_mnist_fingerprint
 from mnistlib.data.synthetic.curves import sample_form_strokes
 from mnistlib.data.synthetic.forms import load_outlier_forms
 from mnistlib.handwriting.transfer import RIDGE_PENALTY, fit_ridge_regression
@@ -31,7 +30,7 @@ def test_three_examples_per_class_generalise_and_survive_saving(tmp_path):
     loaded = ml.load_network(tmp_path / "letters.npz")
     assert loaded.class_names == LETTERS
     np.testing.assert_array_equal(loaded.predict_proba(test), net.predict_proba(test))
-    assert loaded.training_fingerprint and not is_mnist_fingerprint(loaded.training_fingerprint)
+    assert loaded.origins and not loaded.is_trained_on_mnist
 
 
 @pytest.mark.parametrize("example_count", [1, 2])

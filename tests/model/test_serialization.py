@@ -33,9 +33,16 @@ def test_a_version_2_network_with_every_layer_still_opens():
     net, test = ml.load_network(SAMPLES / "network-v2.npz"), ml.load_tiny()[1]
     expected = json.loads((SAMPLES / "network-v2.json").read_text())
     np.testing.assert_allclose(net.predict_proba(test), expected, atol=1e-4)
-    assert net.class_names == list("abcdefghij") and len(net.training_fingerprint) == 32
+    assert net.class_names == list("abcdefghij") and not net.is_trained_on_mnist
     with pytest.raises(ValueError, match="max_value"):
         net.predict(test.images // 32)
+
+
+def test_a_version_3_network_with_nested_layers_still_opens():
+    net, test = ml.load_network(SAMPLES / "network-v3.npz"), ml.load_tiny()[1]
+    expected = json.loads((SAMPLES / "network-v3.json").read_text())
+    np.testing.assert_allclose(net.predict_proba(test), expected, atol=1e-4)
+    assert net.image_shape == (5, 3) and net.is_classifier and len(net.origins) == 1
 
 
 def write_modified_network(tmp_path, description=None, **arrays):
@@ -51,17 +58,19 @@ def write_modified_network(tmp_path, description=None, **arrays):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"description": {"version": 3}}, "version 3.*newer"),
+        ({"description": {"version": 4}}, "version 4.*newer"),
         ({"description": {"format": "other"}}, "not a network file"),
         ({"description": {"layers": [{"type": "os.system"}]}}, "unknown layer"),
         ({"description": {"layers": [{"type": "Dense", "inputs": 9000, "outputs": 9000}]}}, "more weights"),
         ({"description": {"input_shape": [10**6, 10**6, 1]}}, "inputs"),
         ({"description": {"class_names": ["a"]}}, "class names"),
         ({"description": {"input_profile": {"contrast": [1]}}}, "input_profile"),
+        ({"description": {"origins": [1]}}, "origins"),
+        ({"description": {"image_shape": [2, 2]}}, "image_shape"),
         ({"0.biases": None}, "0.biases is missing"),
         ({"0.biases": np.zeros(1)}, "0.biases has shape"),
         ({"0.biases": np.full(4, np.nan)}, "NaN"),
-        ({"0.biases": np.array([print] * 4)}, "pickled"),
+        ({"0.biases": np.array([print] * 4)}, "pickle"),
     ],
 )
 def test_invalid_network_files_are_refused(tmp_path, changes, message):
@@ -105,8 +114,7 @@ def test_a_kill_during_a_save_leaves_the_old_file(tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", code, path]).returncode == 9
     assert ml.load_network(path).classes == 2
-    if sys.platform == "linux":
-        assert list(tmp_path.iterdir()) == [path]
+    assert [file for file in tmp_path.iterdir() if not file.name.startswith(".")] == [path]
 
 
 def test_pretrained_files_cannot_be_overwritten():

@@ -23,6 +23,12 @@ NETWORKS = {
         IMAGES,
         [ml.Conv2D(2, 2, 1), ml.MaxPool(), ml.Flatten(), ml.Dense(18, 3)],
     ),
+    "dense on the last axis": ((4, 2, 5), [ml.Dense(5, 2), ml.Tanh(), ml.Flatten(), ml.Dense(16, 3)]),
+    "residual": (ROWS, [ml.Residual([ml.Dense(5, 5), ml.Tanh()]), ml.Dense(5, 3)]),
+    "residual convolution": (
+        IMAGES,
+        [ml.Residual([ml.Conv2D(2, 2, 3, 1, 1)]), ml.Flatten(), ml.Dense(84, 3)],
+    ),
     "batch norm on images": (IMAGES, [ml.Conv2D(2, 2, 5), ml.BatchNorm(2), ml.Flatten(), ml.Dense(12, 3)]),
 }
 
@@ -64,6 +70,44 @@ def test_a_wrong_layer_is_caught_at_any_index(layer, index):
     layers = [ml.Dense(5, 5), ml.Dense(5, 5)]
     layers.insert(index, layer)
     assert compute_error(layers) > 0.01
+
+
+GLOBAL_RNG = np.random.default_rng(0)
+
+
+class LearnerDropout(ml.Layer):
+    def __init__(self, source, backward_scale=1):
+        self.source, self.backward_scale, self.generator = source, backward_scale, np.random.RandomState(0)
+
+    def initialise(self, rng):
+        self.rng = rng
+
+    def forward(self, x, training=False):
+        generators = [self.rng, self.generator, GLOBAL_RNG, np.random, np.random.default_rng()]
+        self.mask = 2 * (generators[self.source].random(x.shape) > 0.5) if training else 1
+        return x * self.mask
+
+    def backward(self, d_out):
+        return d_out * self.mask * self.backward_scale
+
+
+@pytest.mark.parametrize("source", range(4))
+def test_a_custom_dropout_is_checked_with_the_same_masks_in_every_pass(source):
+    assert compute_error([ml.Dense(5, 6), LearnerDropout(source), ml.Dense(6, 3)]) < 1e-6
+    assert compute_error([ml.Dense(5, 6), ml.Residual([LearnerDropout(source, 0.5)]), ml.Dense(6, 3)]) > 0.01
+
+
+def test_a_forward_pass_that_cannot_be_repeated_is_refused():
+    with pytest.raises(ValueError, match="differs between identical forward passes.*self.rng"):
+        compute_error([ml.Dense(5, 6), LearnerDropout(4), ml.Dense(6, 3)])
+
+
+@pytest.mark.parametrize("out_features", [1, 4])
+def test_a_residual_branch_must_keep_the_shape(out_features):
+    with pytest.raises(
+        ValueError, match=rf"layer 0, Residual.*keep the shape \(5,\), got \({out_features},\)"
+    ):
+        ml.Network([ml.Residual([ml.Dense(5, out_features)])], [5])
 
 
 def test_a_first_layer_without_backward_raises():

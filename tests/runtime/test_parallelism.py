@@ -28,6 +28,12 @@ NETWORKS = {
     "convnet": lambda: ml.convnet(STAGES, 16),
     "batch norm": lambda: ml.convnet(STAGES, 16, batch_norm=True),
     "custom layer": lambda: ml.mlp([784, 128, 10], activation=SubtractBatchMean()),
+    "residual": lambda: ml.Network(
+        [ml.Dense(784, 128), ml.Residual([ml.Dense(128, 128), ml.Tanh()]), ml.Dense(128, 10)], [784]
+    ),
+    "residual with batch norm": lambda: ml.Network(
+        [ml.Dense(784, 128), ml.Residual([ml.BatchNorm(128)]), ml.Dense(128, 10)], [784]
+    ),
     "untrainable first layer": lambda: ml.Network(
         [ml.Flatten(), ml.BatchNorm(784), ml.Dense(784, 200)], (28, 28, 1)
     ),
@@ -38,7 +44,7 @@ NETWORKS = {
 def test_a_sharded_step_equals_the_whole_batch_step(mnist, name):
     data = ml.Dataset(mnist[0].images[:401], mnist[0].labels[:401], np.arange(401) / 200)
     actual, expected = (NETWORKS[name]().copy(np.float64) for _ in range(2))
-    assert choose_shard_count(actual, actual.input_shape, 401) > 1
+    assert choose_shard_count(actual.body, actual.input_shape, 401) > 1
     history = ml.fit(actual, data, 1, 401, ml.SGD(1.0), shuffle=False)
 
     logits = expected.forward(expected.to_inputs(data.images), training=True)
@@ -77,7 +83,7 @@ def test_a_seed_fixes_the_run_on_any_number_of_threads(mnist):
     assert not np.array_equal(train(0, 1), train(1, 1))
 
 
-def test_blas_thread_limit_is_restored(mnist):
+def test_a_suspended_run_leaves_the_blas_thread_count_unchanged(mnist):
     def get_thread_counts():
         return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
@@ -89,9 +95,8 @@ def test_blas_thread_limit_is_restored(mnist):
         runs = [ml.train_steps(ml.mlp([784, 10]), mnist[1]) for _ in range(2)]
         for run in runs:
             next(run)
-        runs[0].close()
-        assert min(get_thread_counts()) == 1
-        runs[1].close()
+            assert get_thread_counts() == before
+        ml.fit(ml.mlp([784, 10]), mnist[1][:100])
         assert get_thread_counts() == before
 
 
@@ -107,8 +112,9 @@ def test_building_predicting_and_rendering_limit_blas_to_one_thread(mnist):
 
     with threadpool_limits(2):
         net = ml.mlp([784, 8, 10], activation=RecordBlasThreads())
-        choose_shard_count(net, net.input_shape, 32)
+        choose_shard_count(net.body, net.input_shape, 32)
         net.predict(mnist[1][:10])
+        next(ml.train_steps(net, mnist[1][:10]))
         render_activations(net, mnist[1].images[0])
     if not thread_counts:
         pytest.skip("threadpoolctl cannot control this BLAS")

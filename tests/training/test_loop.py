@@ -18,12 +18,57 @@ def test_five_epochs_reach_97(mnist):
     assert net.parameters.dtype == net.predict_proba(mnist[1][:2]).dtype == np.float32
 
 
-def test_each_epoch_sees_every_example_once_with_a_short_last_batch():
+def test_each_epoch_sees_every_example_once_in_batches_of_nearly_equal_size():
     data = ml.Dataset(np.zeros((10, 2, 2), np.uint8), range(10))
     steps = list(ml.train_steps(ml.mlp([4, 10]), data, epochs=2, batch_size=4))
-    assert [len(step.labels) for step in steps] == [4, 4, 2] * 2
+    assert [len(step.labels) for step in steps] == [3, 3, 4] * 2
     first, second = np.concatenate([step.labels for step in steps]).reshape(2, 10).tolist()
     assert sorted(first) == sorted(second) == list(range(10)) and first != second
+
+
+@pytest.mark.parametrize(
+    ("create_network", "optimizer"),
+    [
+        (lambda seed: ml.mlp(SIZES, seed), ml.SGD(0.1)),
+        (lambda seed: ml.mlp(SIZES, seed), ml.Adam(0.003)),
+        (lambda seed: ml.convnet([ml.Stage(4, 6, 3)], 32, batch_norm=True, seed=seed), ml.Muon(0.01)),
+    ],
+    ids=["SGD", "Adam", "Muon and BatchNorm"],
+)
+def test_accuracy_does_not_depend_on_the_remainder(mnist, create_network, optimizer):
+    def measure_accuracy(example_count, seed):
+        net = create_network(seed)
+        ml.fit(net, mnist[0][:example_count], epochs=2, optimizer=optimizer, seed=seed)
+        return net.accuracy(mnist[1][:2000])
+
+    # A step on one leftover example costs SGD tens of points. For one seed, the runs differ by about one.
+    exact, with_remainder = ([measure_accuracy(count, seed) for seed in range(3)] for count in (3200, 3201))
+    assert np.max(np.subtract(exact, with_remainder)) < 0.08
+
+
+def compute_squared_error(outputs, targets, scale=1.0):
+    loss, gradient = ml.mean_squared_error(outputs, targets)
+    return scale * loss, scale * gradient
+
+
+def test_sample_weights_apply_to_a_loss_that_does_not_take_them():
+    rng = np.random.default_rng(0)
+    data = ml.ArrayDataset(rng.normal(size=(12, 3)), rng.normal(size=(12, 2)), rng.integers(4, size=12))
+    actual, expected = ml.mlp([3, 2]), ml.mlp([3, 2])
+    actual_history = ml.fit(actual, data, 2, 6, loss=compute_squared_error)
+    assert actual_history.losses == pytest.approx(
+        ml.fit(expected, data, 2, 6, loss=ml.mean_squared_error).losses
+    )
+    np.testing.assert_allclose(actual.parameters, expected.parameters, atol=1e-6)
+
+
+def test_training_refuses_dim_images_of_an_unstated_scale(mnist):
+    images, labels = mnist[0].images[:100] // 16, mnist[0].labels[:100]
+    for pixels in (images, images / 255):
+        with pytest.raises(ValueError, match="brightest pixel is only 15.*max_value"):
+            ml.RECIPES["decay"].run(ml.Dataset(pixels, labels)[:50])
+    for max_value in (15, 255):
+        assert ml.fit(ml.mlp([784, 10]), ml.Dataset(images, labels, max_value=max_value)).epochs
 
 
 def test_schedules_and_validation(mnist):
@@ -62,6 +107,8 @@ def test_an_interrupt_propagates_with_the_network_and_history(mnist):
     assert isinstance(interrupt, ml.TrainingInterrupted) and interrupt.history.interrupted
     assert (len(interrupt.history.epochs), len(interrupt.history.losses)) == (1, 45)
     assert interrupt.network.accuracy(mnist[1]) > 0.8
+    assert "ml.get_interrupted_run()" in str(interrupt)
+    assert ml.get_interrupted_run() == (caught.value.network, caught.value.history)
 
 
 def test_an_interrupt_stops_an_optuna_study_and_fails_the_trial(mnist):

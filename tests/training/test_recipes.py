@@ -24,7 +24,7 @@ def test_shipped_networks(mnist, name, low):
 
 
 @pytest.mark.parametrize("name", ["one-pass", "decay", "quick", "best"])
-@pytest.mark.parametrize("shape", [(5, 3), (8, 8), (20, 33)])
+@pytest.mark.parametrize("shape", [(5, 3), (8, 8), (20, 33), (12, 10, 3)])
 def test_recipes_take_other_sizes_and_classes(name, shape):
     rng = np.random.default_rng(0)
     labels = rng.permutation(600) % 13
@@ -94,7 +94,7 @@ def test_one_pass_learns_data_grouped_by_label(mnist, order):
     assert np.median(accuracies) > 0.85
 
 
-def test_one_pass_keeps_a_random_order_and_an_explicit_one(mnist):
+def test_one_pass_keeps_the_order_of_mnist_and_an_explicit_one(mnist):
     one_pass, grouped = ml.RECIPES["one-pass"], mnist[0][np.argsort(mnist[0].labels, kind="stable")]
     assert np.array_equal(one_pass.prepare_run(mnist[0])[1].images, mnist[0].images[:12_000])
     assert np.array_equal(one_pass.prepare_run(grouped, shuffle=False)[1].labels, grouped.labels[:12_000])

@@ -311,9 +311,9 @@ def test_a_network_for_other_data_is_taught_without_forgetting(rotated_net, rota
     assert len(create_model(ml.load_network(state.save_network())).store.all()) == 1
 
 
-def test_a_network_without_a_fingerprint_does_not_share_the_digits(rotated_net):
+def test_a_network_without_an_origin_does_not_share_the_digits(rotated_net):
     net = rotated_net.copy()
-    net.training_fingerprint = None  # as in a version 1 file
+    net.origins = []  # as in a version 1 file
     assert not create_model(net).reads_digits
     assert create_model(ml.pretrained("decay")).reads_digits
 

@@ -10,7 +10,8 @@ from typing import IO
 
 import numpy as np
 
-from ..dataset import MAX_CLASSES, Dataset, find_invalid_values, infer_max_value, scale_to_bytes
+from ..dataset import MAX_CLASSES, Dataset
+from ..pixels import find_invalid_values, infer_max_value, scale_to_bytes
 from .layout import INDEX_NAME, parse_layout, validate_layout
 from .streams import ReadOptions, validate_size
 

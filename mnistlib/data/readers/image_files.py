@@ -7,7 +7,8 @@ import numpy as np
 from ...preprocessing.image_file import WORKING_SIDE, convert_to_grey, decode_image, read_image_file
 from ...runtime.files import PathLike, wrap_file_errors
 from ..class_names import is_digit, sort_class_names
-from ..dataset import MAX_CLASSES, Dataset, to_pixels
+from ..dataset import MAX_CLASSES, Dataset
+from ..pixels import to_pixels
 from .discovery import list_directory, parse_split
 from .image_preparation import prepare_decoded_images
 from .streams import DECODE_ERRORS, Entry, ReadOptions, validate_size

@@ -8,8 +8,8 @@ import numpy as np
 from ...preprocessing.image_file import convert_to_grey, normalise_image
 from ...preprocessing.normalisation import IMAGE_SIZE
 from ...runtime.files import wrap_file_errors
-from ..dataset import to_pixels
 from ..image_statistics import MIN_SIDE, compute_statistics, is_bright_on_black, is_normalised, sample_images
+from ..pixels import to_pixels
 from .streams import ReadOptions
 
 MIN_PEAK = 128  # of 255; a dimmer data set may have another scale, such as 0 to 16 or 0 to 100

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ...runtime.files import PathLike, wrap_file_errors
 from ..class_names import is_digit
-from ..dataset import Dataset, validate_label_range, validate_max_value
+from ..dataset import Dataset, validate_label_range
+from ..pixels import validate_max_value
 from . import discovery
 from .data_file import attach_labels, attach_paired_labels, identify_format, read_data_file
 from .image_files import iterate_image_files, read_image_files, read_sheet
@@ -14,11 +15,6 @@ from .streams import Entry, ReadOptions, open_zip
 
 ASSET_DIRECTORY = Path(__file__).parents[2] / "assets"
 MNIST, TINY = ASSET_DIRECTORY / "mnist", ASSET_DIRECTORY / "tiny"
-
-
-def load_mnist() -> tuple[Dataset, Dataset]:
-    """MNIST's 60,000 training and 10,000 test images, which come with the package."""
-    return load_dataset(MNIST, split="train"), load_dataset(MNIST, split="test")
 
 
 def load_tiny() -> tuple[Dataset, Dataset]:

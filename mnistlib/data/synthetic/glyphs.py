@@ -18,7 +18,7 @@ def synthetic_digits(count: int, seed: int = 0) -> Dataset:
     rng = np.random.default_rng(seed)
     labels = np.arange(count) % 10
     drawings = (generate_digit_strokes(label, rng) for label in labels.tolist())
-    return Dataset(rasterise_drawings(drawings, rng), labels)
+    return Dataset(rasterise_drawings(drawings, rng), labels, origin="synthetic digits")
 
 
 def rasterise_drawings(drawings: Iterable[list[np.ndarray]], rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The configuration of a pad: its classes, its classifier, how that learns, and the drawing store."""
 
-import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,10 +9,9 @@ import numpy as np
 
 from ...data.class_names import get_class_names
 from ...data.dataset import Dataset
-from ...data.provenance import compute_fingerprint, is_mnist
+from ...data.origins import hash_numbers, identify_data
 from ...handwriting.drawing_store import DIGIT_CLASS_SET, Drawing, Drawings, to_dataset, validate_class_names
 from ...handwriting.pseudo_rehearsal import generate_replay_set
-from ...handwriting.replay import is_trained_on_mnist
 from ...handwriting.transfer import train_head
 from ...model.network import Network
 from ...model.serialization import pretrained
@@ -62,7 +60,7 @@ def create_model(
         return _create_network_model(base, drawings, replay, is_given=net is not None)
     if replay is not None:
         raise ValueError("replay does not apply to new class_names, which are learned from drawings alone")
-    if not base.class_names and len(class_names) == base.classes and not is_trained_on_mnist(base):
+    if not base.class_names and len(class_names) == base.classes and not base.is_trained_on_mnist:
         raise ValueError(
             "class_names could name this network's outputs or new symbols. To name its outputs, set "
             "net.class_names and omit class_names; for new symbols, omit net"
@@ -73,7 +71,7 @@ def create_model(
 def create_training_model(net: Network, train: Dataset, drawings: Drawings | None) -> PadModel:
     """Create the model for a network that is about to be trained on `train`."""
     validate_network(net).validate_labels(train)
-    namespace = "" if is_mnist(train) else _hash_array(compute_fingerprint(train))
+    namespace = "" if train.is_mnist else identify_data(train)
     store = _open_store(
         drawings, get_class_names(net.class_names or train.class_names, net.classes), namespace
     )
@@ -115,8 +113,9 @@ def _create_network_model(
 ) -> PadModel:
     if replay is not None:
         net.validate_labels(replay)
-    is_digit_network = is_trained_on_mnist(net)
-    namespace = "" if is_digit_network else _hash_array(net.training_fingerprint or net.parameters)
+    is_digit_network = net.is_trained_on_mnist
+    # The first origin, so that further training does not hide the network's drawings.
+    namespace = "" if is_digit_network else next(iter(net.origins), None) or hash_numbers(net.parameters)
     store = _open_store(drawings, get_class_names(net.class_names, net.classes), namespace)
     alternatives = _get_pretrained_loaders() if store.class_set == DIGIT_CLASS_SET else {}
     if is_given and not (
@@ -159,7 +158,3 @@ def _open_store(drawings: Drawings | None, class_names: Sequence[str], namespace
 
 def _get_pretrained_loaders() -> dict[str, Callable[[], Network]]:
     return {label: cache(partial(pretrained, name)) for label, name in PRETRAINED_NAMES.items()}
-
-
-def _hash_array(values: np.ndarray | list[int]) -> str:
-    return hashlib.sha256(np.array(values, "<f8").data).hexdigest()[:16]

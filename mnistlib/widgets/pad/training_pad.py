@@ -6,8 +6,7 @@ from typing import Any
 import ipywidgets as widgets
 
 from ...data.dataset import Dataset
-from ...data.provenance import is_mnist
-from ...data.readers.loading import load_mnist
+from ...data.mnist import load_mnist
 from ...handwriting.drawing_store import Drawings, to_dataset
 from ...model.architectures import mlp
 from ...model.network import Network
@@ -46,7 +45,7 @@ class TrainingPad(DrawingPad):
         train = load_mnist()[0] if train is None else train
         net = mlp([784, 128, 64, train.classes]) if net is None else net
         if test is None:
-            has_mnist_digits = is_mnist(train) and train.classes == 10
+            has_mnist_digits = train.is_mnist and train.classes == 10
             train, test = (train, load_mnist()[1]) if has_mnist_digits else train.split(VALIDATION_FRACTION)
         model = create_training_model(net, train, drawings)
         self._trainer_arguments = net, train, test

@@ -1,0 +1,73 @@
+"""Before training: the checks that turn silent failures into errors, and the record of the data."""
+
+import numpy as np
+
+from ..data.array_dataset import ArrayDataset
+from ..data.class_names import get_class_names
+from ..data.dataset import Dataset
+from ..data.image_statistics import sample_images
+from ..data.pixels import to_pixels
+from ..model.network import Network
+from ..nn.base import is_built_in
+from ..nn.losses import Loss, cross_entropy, mean_squared_error
+from ..nn.validation import validate_layers
+from ..runtime.parallel import limit_blas_threads
+from .batches import AnyDataset, Batch, Transform, takes_no_weights
+
+MIN_PEAK = 128  # of 255; a dimmer data set may have another scale, such as 0 to 16
+
+
+def validate_options(
+    data: object, epochs: int, batch_size: int, label_smoothing: float, ghost_batch_size: int | None
+) -> None:
+    """Raise if an argument of `train_steps` has the wrong type or is out of range."""
+    if not isinstance(data, Dataset | ArrayDataset):
+        raise ValueError(f"expected a Dataset(images, labels) or an ArrayDataset, got {type(data).__name__}")
+    counts = {"epochs": epochs, "batch_size": batch_size}
+    for name, value in (
+        counts | ({} if ghost_batch_size is None else {"ghost_batch_size": ghost_batch_size})
+    ).items():
+        if not isinstance(value, int | np.integer) or value < 1:
+            raise ValueError(f"{name} must be an integer >= 1, got {value!r}")
+    if not 0 <= label_smoothing < 1:
+        raise ValueError(f"label_smoothing must be in [0, 1), got {label_smoothing!r}")
+
+
+def validate_scale(data: AnyDataset) -> None:
+    """Raise if the images are so dim that their scale, which was not stated, is probably not 0 to 255."""
+    if not isinstance(data, Dataset) or data.max_value is not None or data.images[0].max() >= MIN_PEAK:
+        return
+    if 0 < (peak := data.images.max()) < MIN_PEAK:
+        raise ValueError(
+            f"the brightest pixel is only {peak} of 255, so the scale is ambiguous; create the Dataset with "
+            "max_value, the value of a fully inked pixel (max_value=255 keeps these pixels)"
+        )
+
+
+@limit_blas_threads()
+def validate_custom_code(net: Network, batch: Batch, loss: Loss) -> None:
+    """Try any custom layers and loss on `batch`, and raise if training would silently go wrong."""
+    if not all(map(is_built_in, net.body.list_layers())):
+        validate_layers(net.layers, net.to_inputs(batch.examples))
+    if loss not in (cross_entropy, mean_squared_error):
+        outputs = net.copy().forward(net.to_inputs(batch.examples))
+        result = loss(outputs, batch.targets) if takes_no_weights(loss) else batch.compute_loss(loss, outputs)
+        if not (isinstance(result, tuple) and len(result) == 2 and np.shape(result[1]) == outputs.shape):
+            raise ValueError(
+                f"loss must return (mean loss, gradient), with a gradient of shape {outputs.shape}"
+            )
+
+
+def record_training_data(
+    net: Network, data: AnyDataset, is_classification: bool, augment: Transform | None
+) -> None:
+    """Record on `net` what prediction, fine-tuning and export need to know about its training data."""
+    net.is_classifier = is_classification
+    if isinstance(data, ArrayDataset):
+        net.takes_features = True
+        return
+    if data.class_names and not net.class_names and net.input_profile is None:
+        net.class_names = get_class_names(data.class_names, net.classes)
+    sample = sample_images(data.images).copy()
+    augmented = to_pixels(augment(sample, np.random.default_rng(0))) if augment else None
+    net.record_images(data, None if augmented is None else augmented.reshape(sample.shape))

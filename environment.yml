@@ -15,6 +15,7 @@ dependencies:
   - optuna>=4
   - pillow>=11
   - platformdirs>=4
+  - pyarrow-core>=19 # plain pyarrow would bring in Parquet and the query engine
   - pygments>=2.18,<3
   - scipy>=1.14
   - threadpoolctl>=3.5

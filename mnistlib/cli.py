@@ -15,9 +15,9 @@ import numpy as np
 from .data.ascii_art import ascii_art
 from .data.class_names import get_class_names
 from .data.dataset import Dataset
-from .data.mnist import load_mnist
+from .data.mnist import MNIST_DIRECTORY, load_mnist
 from .data.readers.image_files import iterate_image_files
-from .data.readers.loading import MNIST, load_tiny, read_dataset
+from .data.readers.loading import load_tiny, read_dataset
 from .data.readers.streams import ReadOptions
 from .export.command import add_export_command
 from .handwriting.numbers import has_several_digits, predict_number
@@ -37,6 +37,7 @@ JUPYTER_FLAG = re.compile(  # the options that take no value
     r"--(help|no-.*|allow-root|debug|autoreload|collaborative|watch|y|expose-app-in-browser"
     r"|.*-(mode|css|build|source)|(show|generate)-config.*)?"
 )
+FORMULA = re.compile(r"""\s*["=+@-](?![\d.,\s]*\Z)""")  # as a spreadsheet reads it; -3.5 is not one
 
 
 def run_lab(args: argparse.Namespace) -> None:
@@ -95,33 +96,38 @@ def evaluate_network(args: argparse.Namespace) -> None:
     data = load_tiny()[1] if is_tiny else _load_data(args.data, args, net, "test")
     with wrap_file_errors(args.data or "MNIST"):
         labels, predictions = net.validate_labels(data), net.predict(data, check_input=args.check_input)
-    matrix, names = (
-        confusion_matrix(labels, predictions, net.classes),
-        get_class_names(net.class_names, net.classes),
-    )
+        if args.check_input:
+            net.validate_orientation(data, float(np.mean(labels == predictions)))
+    matrix = confusion_matrix(labels, predictions, net.classes)
+    names = get_class_names(net.class_names, net.classes)
     print(f"accuracy {matrix.trace() / len(data):.2%} ({matrix.trace():,} of {len(data):,})")
     print(f"{'class':>12} {'images':>8} {'precision':>10} {'recall':>8}")
     for name, image_count, *metrics in zip(
         names, matrix.sum(axis=1), *precision_and_recall(matrix), strict=True
     ):
         precision, recall = ("-" if np.isnan(fraction) else f"{fraction:.1%}" for fraction in metrics)
-        print(f"{_escape_field(name):>12} {image_count:>8} {precision:>10} {recall:>8}")
+        print(f"{_format_cell(name):>12} {image_count:>8} {precision:>10} {recall:>8}")
 
 
 def predict_classes(args: argparse.Namespace) -> None:
     """Classify images. Prints a tab-separated row for each: its source, its class and the probability."""
     if args.number and (args.split or _get_read_options(args) != ReadOptions()):
         raise ValueError("--number takes no data options, such as --split or --normalise")
-    net = _load_network(args)
-    for path in args.inputs:
-        if args.number:
-            _print_numbers(net, path)
-        else:
-            _print_classes(net, path, args)
+    net, paths = _load_network(args), args.inputs
+    errors: list[ValueError] = []  # an invalid file does not prevent the other rows
+    if args.number:  # a directory without image files remains, and is reported
+        paths = [file for path in paths for file in list(iterate_image_files([path.expanduser()])) or [path]]
+    for path in paths:
+        try:
+            _print_number(net, path) if args.number else _print_classes(net, path, args, errors)
+        except ValueError as error:
+            errors.append(ValueError(str(error)))  # without the traceback, which holds the pixels
+    if errors:
+        raise ExceptionGroup("invalid inputs", errors)
 
 
-def _print_classes(net: Network, path: Path, args: argparse.Namespace) -> None:
-    data, names = _load_data(path, args, net), get_class_names(net.class_names, net.classes)
+def _print_classes(net: Network, path: Path, args: argparse.Namespace, errors: list[ValueError]) -> None:
+    data, names = _load_data(path, args, net, errors=errors), get_class_names(net.class_names, net.classes)
     with wrap_file_errors(path):
         probabilities = net.predict_proba(data, check_input=args.check_input)
     sources = data.sources or (f"{path}:{index}" for index in range(len(data)))
@@ -139,21 +145,24 @@ def _holds_several_digits(net: Network, source: str) -> bool:
     return False
 
 
-def _print_numbers(net: Network, path: Path) -> None:
-    files = list(iterate_image_files([path.expanduser()]))
-    if not files:
+def _print_number(net: Network, path: Path) -> None:
+    if path.is_dir():
         raise ValueError(f"{path}: found no image files")
-    for file in map(str, files):
-        number = predict_number(net, file)
-        confidence = min(digit.probabilities.max() for digit in number.digits)
-        _print_row(file, number.text, confidence, "" if number.is_confident else "not sure")
+    number = predict_number(net, path)
+    confidence = min(digit.probabilities.max() for digit in number.digits)
+    _print_row(str(path), number.text, confidence, "" if number.is_confident else "not sure")
 
 
 def _print_row(source: str, answer: str, confidence: float, note: str) -> None:
-    print(f"{_escape_field(source)}\t{_escape_field(answer)}\t{confidence:.1%}" + (note and f"\t{note}"))
+    print(f"{_format_cell(source)}\t{_format_cell(answer)}\t{confidence:.1%}" + (note and f"\t{note}"))
 
 
-def _escape_field(text: str) -> str:
+def _format_cell(text: str) -> str:
+    """A table's cell that stays text in a spreadsheet: a formula gets a leading apostrophe."""
+    return _escape_controls(f"'{text}" if FORMULA.match(text) else text)
+
+
+def _escape_controls(text: str) -> str:
     """Write tabs, line breaks and other control characters as backslash escapes."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
@@ -165,7 +174,7 @@ def show_images(args: argparse.Namespace) -> None:
         raise ValueError(f"--index must be from 0 to {len(data) - 1}, and --count >= 1")
     names = [] if data.labels is None else get_class_names(data.class_names, data.classes)
     for index in range(args.index, min(args.index + args.count, len(data))):
-        label = "" if data.labels is None else f", label {_escape_field(names[data.labels[index]])}"
+        label = "" if data.labels is None else f", label {_escape_controls(names[data.labels[index]])}"
         print(f"image {index}{label}\n{ascii_art(data.images[index])}")
 
 
@@ -174,15 +183,21 @@ def _get_read_options(args: argparse.Namespace) -> ReadOptions:
 
 
 def _load_data(
-    path: Path | None, args: argparse.Namespace, net: Network | None = None, mnist_split: str = "train"
+    path: Path | None,
+    args: argparse.Namespace,
+    net: Network | None = None,
+    mnist_split: str = "train",
+    errors: list[ValueError] | None = None,
 ) -> Dataset:
     """Every command loads data here. Image files are preprocessed as the training images of `net` were."""
     options = _get_read_options(args)
     normalised_range = net.input_profile.get("normalised") if net and net.input_profile else None
-    options = options._replace(requires_mnist_form=normalised_range == [1, 1])
+    options = options._replace(errors=errors, requires_mnist_form=normalised_range == [1, 1])
+    if options.colour is None and net and len(net.image_shape or ()) == 3:
+        options = options._replace(colour=True)
     if normalised_range == [0, 0] and options.normalise is None:
         options = options._replace(normalise=False)
-    return read_dataset(path or MNIST, args.split or (None if path else mnist_split), options)
+    return read_dataset(path or MNIST_DIRECTORY, args.split or (None if path else mnist_split), options)
 
 
 def _load_network(args: argparse.Namespace) -> Network:
@@ -248,7 +263,7 @@ def build_parser() -> argparse.ArgumentParser:
             "--no-check-input",
             dest="check_input",
             action="store_false",
-            help="accept images whose polarity, range or centring contradicts the network's training data",
+            help="skip the check of the images' polarity, range, centring and orientation",
         )
     for command in (train, evaluate, predict, show):
         _add_data_options(command)
@@ -257,10 +272,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _add_data_options(command: argparse.ArgumentParser) -> None:
-    add_option, boolean = (
-        command.add_argument_group("data options").add_argument,
-        argparse.BooleanOptionalAction,
-    )
+    add_option = command.add_argument_group("data options").add_argument
+    boolean = argparse.BooleanOptionalAction
     add_option("--split", help="the part of the data, such as train or test")
     add_option("--classes", type=int, help="the class count; a label >= this is an error")
     add_option("--label-column", help="first, last, none, an index from 0, or a column's or array's name")
@@ -270,6 +283,7 @@ def _add_data_options(command: argparse.ArgumentParser) -> None:
         "--normalise", action=boolean, help="crop, scale and centre (default: image files that need it)"
     )
     add_option("--transpose", action=boolean, help="whether images are stored column by column")
+    add_option("--colour", action=boolean, help="keep colour (default: for a network trained on colour)")
 
 
 def _join_option_values(arguments: list[str]) -> list[str]:
@@ -302,11 +316,12 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has exited; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ValueError, OSError, MemoryError) as error:
-        message = (
-            "out of memory; use fewer or smaller images" if isinstance(error, MemoryError) else str(error)
-        )
-        print(f"mnistlib: {_escape_field(message)}", file=sys.stderr)
+    except (ValueError, OSError, MemoryError, ExceptionGroup) as caught:
+        for error in caught.exceptions if isinstance(caught, ExceptionGroup) else [caught]:
+            message = (
+                "out of memory; use fewer or smaller images" if isinstance(error, MemoryError) else error
+            )
+            print(f"mnistlib: {_escape_controls(str(message))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

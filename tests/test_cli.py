@@ -55,6 +55,52 @@ def test_predict_reads_numbers(run, mnist):
     assert run("predict number.png")[1].endswith("\tnot sure: several digits; use --number\n")
 
 
+@pytest.mark.parametrize("arguments", ["set", "--number set", "set/a.png set/b.png set/c.png set/d/e.png"])
+def test_an_invalid_image_does_not_prevent_the_other_rows(run, tmp_path, mnist, arguments):
+    write_file(tmp_path / "set/a.png", b"\x89PNG and no more")
+    Image.new("L", (28, 28), 255).save("set/b.png")
+    (tmp_path / "set/d").mkdir()
+    for name, image in zip(["c", "d/e"], mnist[1].images, strict=False):
+        Image.fromarray(255 - image).resize((84, 84)).save(f"set/{name}.png")
+    code, output, error = run(f"predict {arguments}")
+    assert code == 1
+    assert [row.split("\t")[:2] for row in output.splitlines()] == [["set/c.png", "7"], ["set/d/e.png", "2"]]
+    assert [line.split(": ")[1] for line in error.splitlines()] == ["set/a.png", "set/b.png"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("=1+1", "'=1+1"), ("@A1", "'@A1"), ("-1+1", "'-1+1"), ("-1", "-1")]
+)
+def test_names_never_become_formulas(run, tmp_path, mnist, name, cell):
+    data = ml.Dataset(mnist[1].images[:2], [0, 1], class_names=[name, "other"])
+    net = ml.mlp([784, 2])
+    ml.fit(net, data, epochs=20, progress=False)
+    net.save("net.npz")
+    save_images(tmp_path / "set", data, data.class_names)
+    Image.fromarray(data.images[0]).save("=1+1.png")
+    assert run("predict =1+1.png --network net.npz")[1].split("\t")[:2] == ["'=1+1.png", cell]
+    assert run("evaluate set --network net.npz")[1].splitlines()[2].split()[0] == cell
+
+
+def test_a_colour_network_gets_colour(run, tmp_path, mnist):
+    labels = np.arange(200) % 2
+    images = mnist[1].images[:200, ..., None] * np.eye(3, dtype=np.uint8)[labels, None, None]  # red or green
+    save_images(tmp_path / "set", ml.Dataset(images, labels), ["red", "green"])
+    assert run("train decay --data set --colour -o net.npz")[0] == 0
+    assert ml.load_network("net.npz").image_shape == (28, 28, 3)
+    assert run("evaluate set --network net.npz")[1].startswith("accuracy 100.00%")
+    assert run("predict set/green/1.png --network net.npz")[1].split("\t")[1] == "green"
+    assert run("show set --network net.npz")[1].startswith("image 0, label green\n")
+
+
+def test_evaluate_rejects_transposed_images(run, mnist):
+    np.savez("a.npz", x=mnist[1].images[:50].swapaxes(1, 2), y=mnist[1].labels[:50])
+    code, output, error = run("evaluate a.npz")
+    assert (code, output) == (1, "") and "transpose" in error
+    assert run("evaluate a.npz --no-check-input")[0] == 0
+    assert run("evaluate a.npz --transpose")[1].startswith("accuracy 100.00%")
+
+
 def test_data_options_are_flags(run, tmp_path, mnist):
     data = mnist[1][:12]
     rows = to_rows(ml.Dataset((255 - data.images.swapaxes(1, 2)) // 15, data.labels))

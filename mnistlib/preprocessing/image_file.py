@@ -8,8 +8,8 @@ from typing import IO, TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from ..runtime.files import PathLike, wrap_file_errors
-from ..runtime.signatures import HEADER_SIZE, reject_unsupported_format
 from .normalisation import normalise
+from .signatures import HEADER_SIZE, reject_unsupported_format
 
 if TYPE_CHECKING:  # Pillow is imported on first use, so that `import mnistlib` works without it
     from PIL import Image
@@ -43,7 +43,7 @@ def normalise_image(colours: np.ndarray) -> np.ndarray:
 
 def convert_to_grey(colours: np.ndarray) -> np.ndarray:
     """The mean of red, green and blue."""
-    return ((colours.sum(axis=2, dtype=np.uint16) + 1) // 3).astype(np.uint8)
+    return ((colours[..., 0].astype(np.uint16) + colours[..., 1] + colours[..., 2] + 1) // 3).astype(np.uint8)
 
 
 def read_image_file(source: ImageSource, longer_side: int | None = WORKING_SIDE) -> np.ndarray:
@@ -93,6 +93,11 @@ def decode_image(
     return _convert_to_rgb(image, longer_side), size
 
 
+def is_image_name(name: str) -> bool:
+    """Whether a file name ends with the suffix of a supported image format."""
+    return name.lower().endswith(IMAGE_SUFFIXES)
+
+
 def get_source_name(source: ImageSource) -> str:
     """The name of `source` in error messages."""
     return str(source if isinstance(source, str | os.PathLike) else getattr(source, "name", "image"))
@@ -104,9 +109,10 @@ def _open_image(stream: IO[bytes]) -> "Image.Image":
 
     if not hasattr(stream, "read"):
         raise ValueError(f"expected a path, binary stream, PIL image or array, got {type(stream).__name__}")
+    Image.init()  # registers the formats of this version of Pillow; 11.0 has no AVIF
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(stream, formats=FORMATS)
+            image = Image.open(stream, formats=[name for name in FORMATS if name in Image.OPEN])
     except Image.UnidentifiedImageError as error:
         stream.seek(0)
         reject_unsupported_format(stream.read(HEADER_SIZE))
@@ -131,6 +137,9 @@ def _to_uint8(array: np.ndarray) -> np.ndarray:
         raise ValueError(SIZE_LIMIT_MESSAGE)
     if array.dtype.kind not in "buif" or not 0 <= array.min() <= (peak := array.max()) < np.inf:
         raise ValueError(f"pixels must be finite numbers >= 0; this {array.dtype} array has others")
+    if 1 + 1e-6 < peak < 2:  # no integer scale has such a peak
+        position = list(map(int, np.unravel_index(array.argmax(), array.shape)))
+        raise ValueError(f"the pixel at {position} is {peak:g}, but fractional pixels must be from 0 to 1")
     max_value = 1 if peak <= 1 + 1e-6 else max(255, 2 ** int(peak).bit_length() - 1)
     if array.dtype == np.uint8 and max_value == 255:
         return array

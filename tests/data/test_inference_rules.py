@@ -20,7 +20,7 @@ def data(mnist):
     return mnist[1][:24]
 
 
-def assert_settled_by(path, expected, **arguments):
+def assert_resolved_by_option(path, expected, **arguments):
     """Loading fails with a message that names the first of `arguments`, and succeeds with them."""
     with pytest.raises(ValueError, match=next(iter(arguments))):
         ml.load_dataset(path)
@@ -32,7 +32,7 @@ def test_last_column_labels_with_a_faint_corner_pixel(tmp_path, data, label_colu
     data.images = data.images.copy()
     data.images[3, 0, 0] = 1
     path = write_file(tmp_path / "a.csv", format_csv(row[1:] + row[:1] for row in to_rows(data)))
-    assert_settled_by(path, data, label_column=label_column)
+    assert_resolved_by_option(path, data, label_column=label_column)
 
 
 @pytest.mark.parametrize("header", [[], [["sample", *PIXEL_NAMES]]])
@@ -40,13 +40,13 @@ def test_a_shuffled_index_is_not_taken_as_labels(tmp_path, data, header):
     order = np.random.default_rng(0).permutation(len(data))
     rows = [[index, *row[1:]] for index, row in zip(order, to_rows(data), strict=True)]
     path = write_file(tmp_path / "a.csv", format_csv(header + rows))
-    assert_settled_by(path, ml.Dataset(data.images), label_column="none")
+    assert_resolved_by_option(path, ml.Dataset(data.images), label_column="none")
 
 
 def test_label_column_selects_among_candidates(tmp_path, data):
     rows = [[index, *row] for index, row in enumerate(to_rows(data))]
     path = write_file(tmp_path / "a.csv", format_csv([["class", "digit", *PIXEL_NAMES], *rows]))
-    assert_settled_by(path, data, label_column="Digit")
+    assert_resolved_by_option(path, data, label_column="Digit")
     assert_same(ml.load_dataset(write_file(path, format_csv(rows)), label_column=1), data)
     with pytest.raises(ValueError, match="label_column='nonsense'"):
         ml.load_dataset(path, label_column="nonsense")
@@ -81,8 +81,10 @@ def test_separate_labels_files(tmp_path, data):
     write_file(tmp_path / "label_first.csv", format_csv(to_rows(data)))  # another data set, not a labels file
     assert_same(ml.load_dataset(path), ml.Dataset(data.images))
     np.save(tmp_path / "labels.npy", np.eye(10)[data.labels])
-    assert_settled_by(path, data, labels=tmp_path / "labels.npy")
+    assert_resolved_by_option(path, data, labels=tmp_path / "labels.npy")
     table = write_file(tmp_path / "answers.csv", format_csv([["id", "digit"], *enumerate(data.labels)]))
+    assert_same(ml.load_dataset(path, labels=table), data)
+    write_file(table, format_csv([["class", "digit"], *enumerate(data.labels)]))
     with pytest.raises(ValueError, match="answers.csv.*2 columns.*label_column"):
         ml.load_dataset(path, labels=table)
     assert_same(ml.load_dataset(path, labels=table, label_column="digit"), data)
@@ -106,9 +108,9 @@ def test_npz_label_arrays(tmp_path, data):
         np.savez(path, images=data.images, mean=0.13, **{name: data.labels})
         assert_same(ml.load_dataset(path), data)
     np.savez(path, x=data.images, y=data.labels, labels=9 - data.labels)
-    assert_settled_by(path, data, label_column="y")
+    assert_resolved_by_option(path, data, label_column="y")
     np.savez(path, x=data.images, answers=data.labels)
-    assert_settled_by(path, data, label_column="answers")
+    assert_resolved_by_option(path, data, label_column="answers")
 
 
 @pytest.mark.parametrize("max_value", [16, 100])
@@ -120,7 +122,7 @@ def test_a_dim_file_needs_max_value(tmp_path, data, max_value):
     write_file(tmp_path / "a.csv", format_csv(to_rows(dim)))
     write_file(tmp_path / "a.dat", np.uint8(to_rows(dim)).tobytes())
     for path in tmp_path.glob("a.*"):
-        assert_settled_by(path, expected, max_value=max_value)
+        assert_resolved_by_option(path, expected, max_value=max_value)
         assert_same(ml.load_dataset(path, max_value=255), dim)
 
 
@@ -135,11 +137,11 @@ def test_normalise_applies_to_data_files(tmp_path, data):
 def test_names_never_transpose_upright_images(tmp_path, data):
     assert_same(ml.load_dataset(write_file(tmp_path / "emnist-mine.csv", format_csv(to_rows(data)))), data)
     path = write_file(tmp_path / "emnist-digits-test.csv", format_csv(to_rows(data)))
-    assert_settled_by(path, data, transpose=False)
+    assert_resolved_by_option(path, data, transpose=False)
     header = ["label", *(f"x{x}_y{y}" for y in range(28) for x in range(28))]
     assert_same(ml.load_dataset(write_file(tmp_path / "a.csv", format_csv([header, *to_rows(data)]))), data)
     header = ["label", *(f"x{x}_y{y}" for x in range(28) for y in range(28))]
-    assert_settled_by(
+    assert_resolved_by_option(
         write_file(tmp_path / "a.csv", format_csv([header, *to_rows(data)])), data, transpose=False
     )
 
@@ -150,7 +152,7 @@ def test_a_stale_copy_is_not_preferred(tmp_path, data):
     write_file(tmp_path / "train.csv.gz", gzip.compress(content))
     assert_same(ml.load_dataset(tmp_path), data)
     write_file(tmp_path / "train.csv.gz", gzip.compress(format_csv(to_rows(data[:5])).encode()))
-    assert_settled_by(tmp_path, data, split="train.csv")
+    assert_resolved_by_option(tmp_path, data, split="train.csv")
 
 
 def test_a_zip_with_backslashes_and_a_readme(tmp_path, data):

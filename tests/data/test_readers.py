@@ -11,8 +11,8 @@ import pytest
 from PIL import Image
 
 import mnistlib as ml
-from mnistlib.data.readers import streams
-from tests.data.writers import assert_same, encode_idx, format_csv, to_rows, write_file
+from mnistlib.data.readers import csv_table, streams
+from tests.data.writers import assert_same, encode_idx, format_csv, save_images, to_rows, write_file
 
 PIXEL_NAMES = [f"pixel{n}" for n in range(784)]
 
@@ -174,6 +174,61 @@ def test_invalid_csv_cells_are_located(tmp_path, data, column, value, message):
 def test_invalid_files_are_rejected(tmp_path, data, name, build_content, message):
     with pytest.raises(ValueError, match=f"{name}: .*{message}"):
         ml.load_dataset(write_file(tmp_path / name, build_content(data)))
+
+
+@pytest.mark.parametrize("row", [0, 700])
+def test_one_pixel_above_1_is_the_invalid_one(tmp_path, mnist, row):
+    data = mnist[1][:701]
+    pixels = (data.images.reshape(-1, 784) / 255).round(3)
+    pixels[row, 500] = 1.02
+    write_file(tmp_path / "a.csv", format_csv(np.column_stack([data.labels, pixels]).tolist()))
+    np.save(tmp_path / "a.npy", pixels)
+    Image.fromarray(np.float32(pixels[row]).reshape(28, 28)).save(tmp_path / "a.tiff")
+    for name, message in [
+        ("a.csv", f"row {row + 1}, column 502: the pixel 1.02"),
+        ("a.npy", rf"\[{row}, 500\] is 1.02"),
+        ("a.tiff", r"\[17, 24\] is 1.02"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            ml.load_dataset(tmp_path / name)
+
+
+def test_a_row_may_exceed_a_chunk(tmp_path, monkeypatch):
+    monkeypatch.setattr(csv_table, "CHUNK_CELLS", 1000)
+    data = ml.Dataset(np.random.default_rng(0).integers(256, size=(2, 200, 200)), [3, 4])
+    path = write_file(tmp_path / "a.csv", format_csv(to_rows(data)))
+    assert_same(ml.load_dataset(path, label_column="first"), data)
+
+
+def test_colour_is_kept_on_request(tmp_path):
+    data = ml.Dataset(np.random.default_rng(0).integers(256, size=(4, 12, 10, 3)), [0, 0, 1, 1])
+    np.savez(tmp_path / "last.npz", x=data.images / 255, y=data.labels)
+    np.savez(tmp_path / "first.npz", x=np.moveaxis(data.images, 3, 1), y=data.labels)
+    grey = ml.Dataset(np.rint(data.images.mean(axis=3)), data.labels)
+    np.savez(tmp_path / "grey.npz", x=grey.images, y=data.labels)
+    for path in (tmp_path / "last.npz", tmp_path / "first.npz", save_images(tmp_path / "set", data)):
+        assert_same(ml.load_dataset(path, colour=True), data)
+        assert_same(ml.load_dataset(path, normalise=False), grey)
+        assert ml.load_dataset(path, colour=True, transpose=True).images.shape == (4, 10, 12, 3)
+    assert np.array_equal(ml.load_dataset(tmp_path / "grey.npz", colour=True).images[..., 2], grey.images)
+    with pytest.raises(ValueError, match="normalise.*contradicts colour"):
+        ml.load_dataset(tmp_path / "set", colour=True, normalise=True)
+    Image.new("RGB", (5, 5)).save(tmp_path / "set/1/9.png")
+    with pytest.raises(ValueError, match=r"9.png: its size \(5, 5\) differs"):
+        ml.load_dataset(tmp_path / "set", colour=True)
+
+
+def test_a_format_that_pillow_lacks_is_not_requested(tmp_path, monkeypatch):
+    Image.init()
+    monkeypatch.delitem(Image.OPEN, "AVIF", raising=False)  # as in Pillow 11.0
+    with pytest.raises(ValueError, match="a.png: this is a PDF"):
+        ml.from_picture(write_file(tmp_path / "a.png", b"%PDF-1.7"))
+
+
+def test_a_file_with_a_whole_split_of_mnist_has_its_origin(tmp_path, mnist):
+    np.savez(tmp_path / "a.npz", x=mnist[1].images, y=mnist[1].labels)
+    assert ml.load_dataset(tmp_path / "a.npz").origin == "mnist"
+    assert ml.load_dataset(tmp_path / "a.npz", transpose=True).origin != "mnist"
 
 
 def test_stated_classes_and_limits(tmp_path, data, monkeypatch):

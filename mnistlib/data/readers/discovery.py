@@ -1,13 +1,12 @@
 """What the names of files, directories and arrays state: the split, the role, and which belong together."""
 
-import gzip
+import hashlib
 import re
-import zlib
 from collections.abc import Iterator
-from typing import cast
+from typing import Any, cast
 
 from ...runtime.files import wrap_file_errors
-from .streams import CHUNK_SIZE, Entry, open_data
+from .streams import Entry, open_data
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "t10k": "test"}
 SPLITS |= dict.fromkeys(["validation", "valid", "val"], "validation")
@@ -39,10 +38,15 @@ def parse_name(name: str) -> tuple[str, bool]:
 
 
 def list_directory(directory: Entry) -> list[Entry]:
-    """The entries in natural order (2 before 10), without hidden files, READMEs and licences."""
+    """The entries in natural order, without hidden files, READMEs and licences."""
     with wrap_file_errors(str(directory)):
         entries = [entry for entry in directory.iterdir() if not IGNORED_FILE.fullmatch(entry.name)]
-    return sorted(entries, key=lambda entry: re.sub(r"\d+", lambda number: number[0].zfill(20), entry.name))
+    return sorted(entries, key=lambda entry: get_natural_key(entry.name))
+
+
+def get_natural_key(name: str) -> str:
+    """The sort key that puts "a2" before "a10"."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
 
 
 def iterate_entries(directory: Entry) -> Iterator[Entry]:
@@ -59,7 +63,7 @@ def list_siblings(entry: Entry) -> list[Entry]:
     return [file for file in iterate_entries(parent) if file.is_file()]
 
 
-def find_partners(entry: Entry, siblings: list[Entry]) -> list[Entry]:
+def find_paired_files(entry: Entry, siblings: list[Entry]) -> list[Entry]:
     """The labels files for an images file, or the images files for a labels file."""
     key, is_labels = parse_name(entry.name)
     return [file for file in siblings if parse_name(file.name) == (key, not is_labels)]
@@ -99,14 +103,9 @@ def select_split(parts: dict[str, Entry], split: str | None, path: Entry) -> Ent
 def remove_duplicates(files: list[Entry]) -> list[Entry]:
     """One of `files` if all are copies, such as a gzip file and its extracted content; otherwise all."""
     names = {parse_name(file.name) if file.is_file() else file.name for file in files}
-    return files[:1] if len(files) > len(names) == 1 and len(set(map(_compute_crc, files))) == 1 else files
+    return files[:1] if len(files) > len(names) == 1 and len(set(map(_hash_file, files))) == 1 else files
 
 
-def _compute_crc(entry: Entry) -> int:
+def _hash_file(entry: Entry) -> bytes:
     with open_data(entry) as stream:
-        if isinstance(stream, gzip.GzipFile):  # its trailer is the CRC-32 and the size of the content
-            return int.from_bytes(entry.read_bytes()[-8:-4], "little")
-        checksum = 0
-        while chunk := stream.read(CHUNK_SIZE):
-            checksum = zlib.crc32(chunk, checksum)
-        return checksum
+        return hashlib.file_digest(cast(Any, stream), "sha256").digest()

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...preprocessing.image_file import WORKING_SIDE, convert_to_grey, decode_image, read_image_file
-from ...runtime.files import PathLike, wrap_file_errors
+from ...preprocessing.image_file import convert_to_grey, read_image_file
+from ...runtime.files import PathLike
 from ..class_names import is_digit, sort_class_names
-from ..dataset import MAX_CLASSES, Dataset
-from ..pixels import to_pixels
+from ..dataset import Dataset
 from .discovery import list_directory, parse_split
-from .image_preparation import prepare_decoded_images
-from .streams import DECODE_ERRORS, Entry, ReadOptions, validate_size
+from .image_preparation import decode_image_files
+from .labels import encode_labels
+from .streams import Entry, ReadOptions
 
 TEXT_SUFFIXES = (".txt", ".md", ".json", ".xml", ".yaml", ".yml", ".html", ".py", ".ipynb", ".log")
 
@@ -25,8 +25,10 @@ def iterate_image_files(entries: list[Entry]) -> Iterator[Entry]:
             yield entry
 
 
-def read_image_files(entries: list[Entry], options: ReadOptions) -> Dataset:
+def read_image_directory(entries: list[Entry], options: ReadOptions) -> Dataset:
     """Unlabelled images, or one directory for each class. Names other than numbers become `class_names`."""
+    if options.label_column == "none" or options.errors is not None:  # no labels are needed
+        return read_images(list(iterate_image_files(entries)), None, None, options)
     groups = {}
     for directory in (entry for entry in entries if entry.is_dir()):
         children = list_directory(directory)
@@ -36,18 +38,21 @@ def read_image_files(entries: list[Entry], options: ReadOptions) -> Dataset:
                 raise ValueError(f"{directory}: its subdirectories could be classes; load it on its own")
     unlabelled = list(iterate_image_files([entry for entry in entries if not entry.is_dir()]))
     if groups and unlabelled:
-        raise ValueError(
-            f"{unlabelled[0]}: this file has no class; move it into a class directory, or remove it"
-        )
+        raise ValueError(f"{unlabelled[0]}: this file has no class; move it into a class directory")
+    if not groups:
+        return read_images(unlabelled, None, None, options)
     names = sort_class_names(groups)
-    files = unlabelled or [file for name in names for file in groups[name]]
-    data = Dataset(prepare_decoded_images(_decode_files(files, options), options), max_value=255)
-    data.sources = [str(file) for file in files]
-    if groups:
-        is_numbered = all(name.isdecimal() and int(name) < MAX_CLASSES for name in names)
-        labels = [int(name) if is_numbered else index for index, name in enumerate(names)]
-        data.labels = np.repeat(np.array(labels, np.int64), [len(groups[name]) for name in names])
-        data.class_names = None if is_numbered else names
+    labels, class_names = encode_labels([name for name in names for _ in groups[name]])
+    return read_images([file for name in names for file in groups[name]], labels, class_names, options)
+
+
+def read_images(
+    files: list[Entry], labels: np.ndarray | None, class_names: list[str] | None, options: ReadOptions
+) -> Dataset:
+    """The images in `files`, which have one of `labels` each."""
+    images, indices = decode_image_files(files, options)
+    data = Dataset(images, None if labels is None else labels[indices], None, class_names, max_value=255)
+    data.sources = [str(files[index]) for index in indices]
     return data
 
 
@@ -59,15 +64,6 @@ def _could_hold_classes(directory: Entry, children: list[Entry]) -> bool:
     return not is_class or any(name.isdecimal() or is_digit(name) or parse_split(name) for name in names)
 
 
-def _decode_files(files: list[Entry], options: ReadOptions) -> Iterator[tuple[str, np.ndarray]]:
-    for file in files:
-        with wrap_file_errors(str(file), *DECODE_ERRORS), file.open("rb") as stream:
-            colours, _ = decode_image(stream, None if options.normalise is False else WORKING_SIDE)
-            validate_size(len(files), len(files) * colours.size // 3 if options.normalise is False else 0)
-            colours = to_pixels(colours, min(options.max_value, 255)) if options.max_value else colours
-        yield str(file), colours.swapaxes(0, 1) if options.transpose else colours
-
-
 def read_sheet(path: PathLike, tile: tuple[int, int] = (5, 3)) -> Dataset:
     """An image of (height, width) tiles with no gaps, light on black, with one row for each label."""
     sheet, (height, width) = convert_to_grey(read_image_file(path, None)), tile
@@ -76,4 +72,5 @@ def read_sheet(path: PathLike, tile: tuple[int, int] = (5, 3)) -> Dataset:
     row_count, column_count = sheet.shape[0] // height, sheet.shape[1] // width
     tiles = sheet.reshape(row_count, height, column_count, width).swapaxes(1, 2).reshape(-1, height, width)
     filled_mask = tiles.any(axis=(1, 2))  # rows may differ in length
-    return Dataset(tiles[filled_mask], np.repeat(np.arange(row_count), column_count)[filled_mask])
+    labels = np.repeat(np.arange(row_count), column_count)
+    return Dataset(tiles[filled_mask], labels[filled_mask], max_value=255)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..dataset import Dataset
 from .streams import ReadOptions
 
 LABEL_NAMES = {"label", "labels", "class", "digit", "target", "y"}
-INDEX_NAME = re.compile(r"|index|idx|row|(image)?_?id|unnamed: \d+")
+INDEX_NAME = re.compile(
+    r"|index|idx|row|(image|img)?[_ ]?id|unnamed: \d+|(image|file)?[_ ]?(path|file|filename)|file[_ ]name"
+)
 LABEL_HINT = "set label_column (--label-column) to 'first', 'last', 'none', an index or a name"
 
 
@@ -55,9 +58,9 @@ def parse_layout(names: list[str], options: ReadOptions) -> Layout:
     return Layout(label_index, is_stated, np.array(indices[extra_count:]), end_indices, shape)
 
 
-def validate_layout(layout: Layout, ends: np.ndarray, labels: np.ndarray | None) -> None:
+def validate_layout(layout: Layout, ends: np.ndarray, data: Dataset) -> None:
     """Raise unless the values fit only this layout. `ends` is the table's columns at `end_indices`."""
-    first, second, penultimate, last = ends.T
+    (first, second, penultimate, last), labels = ends.T, data.labels
     has_extra, is_inferred = layout.end_indices[0] != layout.pixel_indices[0], not layout.is_stated
     is_first = _is_pixel(last, penultimate) and not _is_pixel(first, second)
     if layout.is_stated:  # the extra column is discarded: a row index, or labels with label_column="none"
@@ -68,13 +71,9 @@ def validate_layout(layout: Layout, ends: np.ndarray, labels: np.ndarray | None)
         raise ValueError(f"the column that is not a pixel could be the last one; {LABEL_HINT}")
     if is_inferred and labels is None and 1 < first.max() < 10 and not second.any():
         raise ValueError(f"if the first column holds labels, each row is one pixel short; {LABEL_HINT}")
-    if (
-        is_inferred
-        and labels is not None
-        and labels.max() > 9
-        and len(np.unique(labels)) > 0.75 * len(labels)
-    ):
-        raise ValueError(f"the presumed labels rarely repeat, like a row index; {LABEL_HINT}")
+    is_digit = labels is None or (labels.max() <= 9 and not data.class_names)
+    if is_inferred and not is_digit and len(np.unique(data.require_labels())) > 0.75 * len(data):
+        raise ValueError(f"the presumed labels rarely repeat, like ids or a row index; {LABEL_HINT}")
 
 
 def _order_pixels(

@@ -7,19 +7,21 @@ from pathlib import Path
 from ...runtime.files import PathLike, wrap_file_errors
 from ..class_names import is_digit
 from ..dataset import Dataset, validate_label_range
+from ..mnist import identify_origin
 from ..pixels import validate_max_value
 from . import discovery
-from .data_file import attach_labels, attach_paired_labels, identify_format, read_data_file
-from .image_files import iterate_image_files, read_image_files, read_sheet
+from .binary import identify_format
+from .data_file import find_labels_file, read_data_file
+from .image_files import iterate_image_files, read_image_directory, read_sheet
+from .labels import IdColumns, attach_labels
 from .streams import Entry, ReadOptions, open_zip
 
-ASSET_DIRECTORY = Path(__file__).parents[2] / "assets"
-MNIST, TINY = ASSET_DIRECTORY / "mnist", ASSET_DIRECTORY / "tiny"
+TINY_DIRECTORY = Path(__file__).parents[2] / "assets" / "tiny"
 
 
 def load_tiny() -> tuple[Dataset, Dataset]:
     """100 training and 10 test digits, each 3 pixels wide and 5 high. They are synthetic."""
-    return read_sheet(TINY / "train.png"), read_sheet(TINY / "test.png")
+    return read_sheet(TINY_DIRECTORY / "train.png"), read_sheet(TINY_DIRECTORY / "test.png")
 
 
 def load_dataset(
@@ -32,6 +34,7 @@ def load_dataset(
     labels: PathLike | None = None,
     max_value: float | None = None,
     transpose: bool | None = None,
+    colour: bool = False,
 ) -> Dataset:
     """Read IDX, CSV, .dat, .npy, .npz or image files, from a file, a directory or a zip.
 
@@ -43,8 +46,9 @@ def load_dataset(
     labels: the path of a separate labels file, to which `label_column` then applies.
     max_value: the value of a fully inked pixel, such as 16.
     transpose: whether images are stored column by column, as in EMNIST.
+    colour: return the pixels as stored, with shape (n, height, width, 3), instead of grey images.
     """
-    options = ReadOptions(classes, normalise, label_column, labels, max_value, transpose)
+    options = ReadOptions(classes, normalise, label_column, labels, max_value, transpose, colour)
     return read_dataset(path, split, options)
 
 
@@ -56,11 +60,14 @@ def read_dataset(path: PathLike, split: str | None, options: ReadOptions) -> Dat
         raise ValueError(f"labels must be a file's path, got {type(options.labels).__name__}")
     if options.labels and options.label_column == "none":
         raise ValueError(f"label_column='none' contradicts labels={str(options.labels)!r}")
+    if options.colour and options.normalise:
+        raise ValueError("normalise (--normalise) makes images grey, which contradicts colour (--colour)")
     if not (entry := Path(path).expanduser()).exists():
         raise ValueError(f"{path}: no such file or directory")
-    data = _read_entry(entry, split, options._replace(label_column="none") if options.labels else options)
+    image_options = options._replace(label_column="none") if options.labels else options
+    data, ids = _read_entry(entry, split, image_options)
     if options.labels:
-        attach_labels(data, Path(options.labels).expanduser(), options.label_column)
+        attach_labels(data, ids, Path(options.labels).expanduser(), options.label_column)
     elif options.label_column == "none":
         data.labels = data.class_names = None
     with wrap_file_errors(path):
@@ -68,10 +75,12 @@ def read_dataset(path: PathLike, split: str | None, options: ReadOptions) -> Dat
             validate_label_range(data.labels, options.classes)
         elif options.label_column not in (None, "none"):
             raise ValueError(f"label_column={options.label_column!r}, but there is no such column or array")
+    data.max_value = data.max_value or 255  # the readers have validated the scale
+    identify_origin(data)
     return data
 
 
-def _read_entry(entry: Entry, split: str | None, options: ReadOptions) -> Dataset:
+def _read_entry(entry: Entry, split: str | None, options: ReadOptions) -> tuple[Dataset, IdColumns]:
     if entry.is_dir():
         return _read_directory(entry, split, options)
     file_format = identify_format(entry)
@@ -81,16 +90,17 @@ def _read_entry(entry: Entry, split: str | None, options: ReadOptions) -> Datase
     if file_format != "npz":
         discovery.select_split({entry.name: entry}, split, entry)
     if file_format == "image":
-        return read_image_files([entry], options)
+        return read_image_directory([entry], options), {}
     if file_format == "idx" and discovery.parse_name(entry.name)[1]:  # either file of a pair will do
-        entry = next(iter(discovery.find_partners(entry, discovery.list_siblings(entry))), entry)
-    data = read_data_file(entry, split, options)
-    if data.labels is None and options.label_column != "none":
-        attach_paired_labels(data, entry, discovery.list_siblings(entry), options)
-    return data
+        entry = next(iter(discovery.find_paired_files(entry, discovery.list_siblings(entry))), entry)
+    data, ids = read_data_file(entry, split, options)
+    needs_labels = data.labels is None and options.label_column != "none"
+    if needs_labels and (labels := find_labels_file(data, entry, discovery.list_siblings(entry))):
+        attach_labels(data, ids, labels, options.label_column)
+    return data, ids
 
 
-def _read_directory(directory: Entry, split: str | None, options: ReadOptions) -> Dataset:
+def _read_directory(directory: Entry, split: str | None, options: ReadOptions) -> tuple[Dataset, IdColumns]:
     """Every file belongs to a part: a data file with its labels, a split's directory, or "images"."""
     entries = list(discovery.iterate_entries(directory))
     first_two = list(islice((e for e in entries if any(iterate_image_files([e]))), 2)) or entries  # not text
@@ -105,4 +115,6 @@ def _read_directory(directory: Entry, split: str | None, options: ReadOptions) -
     if not parts:
         raise ValueError(f"{directory}: found no data files and no image files")
     part = discovery.select_split(parts, split, directory)
-    return read_image_files(others, options) if part is directory else _read_entry(part, None, options)
+    return (
+        (read_image_directory(others, options), {}) if part is directory else _read_entry(part, None, options)
+    )

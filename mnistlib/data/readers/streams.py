@@ -1,19 +1,16 @@
-"""What the file readers share: options, size limits, decompression and bounded reads."""
+"""What the file readers share: options, size limits and decompression."""
 
 import csv
 import gzip
-import math
 import posixpath
 import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, NamedTuple, Self, cast
-
-import numpy as np
 
 from ...runtime.files import PathLike, wrap_file_errors
 
@@ -21,7 +18,6 @@ Entry = Path | zipfile.Path  # a file or directory, on disk or inside a zip
 
 MAX_IMAGES = 5_000_000
 MAX_BYTES = 4_000_000_000
-CHUNK_SIZE = 1 << 20
 DECODE_ERRORS = (csv.Error, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, SyntaxError, TokenError)
 
 
@@ -34,6 +30,8 @@ class ReadOptions(NamedTuple):
     labels: PathLike | None = None
     max_value: float | None = None
     transpose: bool | None = None
+    colour: bool | None = None
+    errors: list[ValueError] | None = None  # if a list, an invalid image file is recorded here and skipped
     requires_mnist_form: bool = False  # image files are for a network that was trained on normalised images
 
 
@@ -74,35 +72,3 @@ def open_zip(entry: Entry) -> Iterator[zipfile.Path]:
                 )
 
         yield IndexedPath(archive)
-
-
-def read_array(stream: IO[bytes], shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """The rest of the stream as an array. Allocation is bounded by the bytes read, not by `shape`."""
-    row_count, size = shape[0] if shape else 1, math.prod(shape) * dtype.itemsize
-    validate_size(row_count, size)
-    buffer = bytearray()
-    with suppress(EOFError):  # a truncated gzip stream is reported below, with the row
-        while len(buffer) < size and (chunk := stream.read(min(CHUNK_SIZE, size - len(buffer)))):
-            buffer += chunk
-    if len(buffer) < size:
-        row = len(buffer) * row_count // size + 1
-        raise ValueError(f"the file is truncated at row {row:,} of the {row_count:,} declared in the header")
-    if stream.read(1):  # reading to the end also verifies the gzip or zip checksum
-        raise ValueError(f"trailing data after the {row_count:,} rows declared in the header")
-    return np.frombuffer(buffer, dtype).reshape(shape)
-
-
-def read_npy(entry: Entry) -> np.ndarray:
-    """The array in a .npy file."""
-    with open_data(entry) as stream:
-        return parse_npy(stream)
-
-
-def parse_npy(stream: IO[bytes]) -> np.ndarray:
-    """Unlike np.load, this does not allocate the declared size in advance."""
-    npy = np.lib.format
-    parse = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-    shape, fortran_order, dtype = parse(stream)
-    if dtype.hasobject:
-        raise ValueError("the array holds pickled Python objects, which are never loaded")
-    return read_array(stream, shape[::-1], dtype).T if fortran_order else read_array(stream, shape, dtype)

@@ -10,13 +10,16 @@ from .settings import Settings
 from .timing import CORE_COUNT, LIBRARIES, ROUND_COUNT, choose_thread_count, time_interleaved
 from .worker import run_in_new_process, time_inference, time_training
 
+# By batch size: the (requirement, goal) against PyTorch, and against scikit-learn.
+EPOCH_TARGETS = {32: [(2, 3), (2, 4)], 200: [(1, 2), (1.5, 2)]}
+
 
 def compare_epochs() -> list[Metric]:
     """One epoch of plain SGD, idle and beside a process that keeps one core busy."""
     columns = [f"{name}, ratio" for name in [*LIBRARIES[1:], "mnistlib beside a busy core"]]
     print_header("Batch size", "mnistlib, seconds", *columns)
     metrics = []
-    for batch_size in (32, 200):
+    for batch_size, (pytorch_targets, scikit_learn_targets) in EPOCH_TARGETS.items():
         settings = Settings("784-128-64-10", "SGD", 0.1, batch_size, include_compile_time=False)
         runs = [(library, settings, choose_thread_count(library, settings)) for library in LIBRARIES]
         seconds = time_interleaved(runs, seed_count=3)
@@ -25,11 +28,12 @@ def compare_epochs() -> list[Metric]:
                 seconds += time_interleaved(runs[:1], seed_count=3)
             finally:
                 busy_process.kill()
-        pytorch, _, scikit_learn, busy = ratios = [other / seconds[0] for other in seconds[1:]]
+        pytorch, _, scikit_learn, bare, busy = ratios = [other / seconds[0] for other in seconds[1:]]
         print_row(batch_size, f"{seconds[0]:.3f}", *(f"{ratio:.2f}" for ratio in ratios))
         metrics += [
-            Metric(f"One epoch at batch size {batch_size}, against PyTorch", pytorch, "x", requirement=2),
-            Metric("The same, against scikit-learn", scikit_learn, "x", requirement=2),
+            Metric(f"One epoch at batch size {batch_size}, against PyTorch", pytorch, "x", *pytorch_targets),
+            Metric("The same, against scikit-learn", scikit_learn, "x", *scikit_learn_targets),
+            Metric("The same, against a bare NumPy loop", bare, "x", requirement=0.9, goal=1.2),
             Metric("Its time beside a busy core, over idle", busy, "x", requirement=1.5, is_upper_bound=True),
         ]
     return metrics

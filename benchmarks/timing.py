@@ -10,7 +10,7 @@ from .worker import run_in_new_process, time_training
 Run = tuple[str, Settings, int | None]  # library, settings, threads
 CORE_COUNT = len(os.sched_getaffinity(0))
 ROUND_COUNT = 3
-LIBRARIES = ["mnistlib", "PyTorch", "JAX", "scikit-learn"]
+LIBRARIES = ["mnistlib", "PyTorch", "JAX", "scikit-learn", "bare NumPy"]
 
 
 def choose_thread_count(library: str, settings: Settings) -> int | None:

@@ -20,7 +20,12 @@ import mnistlib as ml
 
 from .settings import QUICK, Predict, Settings, Train
 
-PEER_MODULES = {"PyTorch": "pytorch", "JAX": "jax_peer", "scikit-learn": "scikit_learn"}
+PEER_MODULES = {
+    "PyTorch": "pytorch",
+    "JAX": "jax_peer",
+    "scikit-learn": "scikit_learn",
+    "bare NumPy": "bare_numpy",
+}
 
 
 def run_in_new_process(function: Callable[..., Any], *arguments: Any, threads: int | None = None) -> Any:

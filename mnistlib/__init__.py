@@ -29,17 +29,17 @@ from .nn.convolution import Conv2D, MaxPool
 from .nn.gradient_check import gradient_error, numerical_gradient
 from .nn.layers import Dense, Dropout, Flatten
 from .nn.losses import cross_entropy, mean_squared_error, one_hot, softmax
-from .nn.optimizers import SGD, Adam, Muon, Optimizer
+from .nn.muon import Muon
+from .nn.optimizers import SGD, Adam, Optimizer
 from .nn.schedules import Decay, WarmupDecay
 from .nn.sequential import Residual, Sequential
 from .preprocessing.image_file import from_picture
 from .preprocessing.rasterisation import from_strokes
 from .training.divergence import DivergedError
-from .training.evaluation import evaluate
 from .training.fitting import TrainingInterrupted, fit, get_interrupted_run
 from .training.history import History
 from .training.loop import train_step, train_steps
-from .training.metrics import calibration, confusion_matrix, error_bar, precision_and_recall
+from .training.metrics import calibration, confusion_matrix, error_bar, evaluate, precision_and_recall
 from .training.recipe import Recipe
 from .training.recipes import RECIPES
 from .training.temperature import scale_temperature

@@ -55,6 +55,12 @@ def test_the_model_and_the_loop_import_only_the_core_and_no_reader():
     ]
 
 
+def test_the_loop_and_its_imports_are_at_most_2300_lines():
+    modules = find_dependencies("mnistlib.training.loop")
+    paths = [PACKAGE_DIRECTORY.parent / f"{name.replace('.', '/')}.py" for name in modules]
+    assert sum(len(path.read_text(encoding="utf-8").splitlines()) for path in paths) <= 2300
+
+
 def test_import_loads_no_heavy_library():
     heavy = "{'matplotlib', 'ipywidgets', 'ipycanvas', 'scipy', 'PIL'}"
     code = f"import sys, mnistlib; print({heavy} & set(sys.modules))"

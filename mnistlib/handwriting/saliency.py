@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data.dataset import infer_square_shape, to_labels
-from ..model.network import Inputs, Network
+from ..model.base import Inputs
+from ..model.network import Network
 from ..nn.base import is_built_in
 from ..nn.losses import cross_entropy, one_hot
 from ..runtime.parallel import limit_blas_threads

@@ -1,7 +1,6 @@
 """The network file, and writing it: a NumPy .npz of arrays with a JSON description. It holds no code."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from ..nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
 from ..nn.base import Layer, is_built_in
 from ..nn.batchnorm import BatchNorm
 from ..nn.convolution import Conv2D, MaxPool
-from ..nn.layers import Dense, Dropout, Flatten, WeightedLayer
+from ..nn.layers import Dense, Dropout, Flatten
 from ..nn.sequential import Residual, Sequential
 from ..runtime.files import PathLike, atomic_write, resolve_output_path, wrap_file_errors
 
@@ -27,22 +26,6 @@ LAYER_TYPES: dict[str, type[Layer]] = {
 # The attributes of a Network that the description holds, beside its input shape and its layers.
 METADATA_KEYS = ("class_names", "origins", "image_shape", "input_profile", "takes_features", "is_classifier")
 PRETRAINED_DIRECTORY = Path(__file__).parents[1] / "assets" / "networks"
-
-
-def count_weights(body: Layer) -> int:
-    """How many weights the configurations of the layers in `body` call for, without allocating them."""
-    shapes = [layer.weight_shape for layer in body.find_members(WeightedLayer).values()]
-    return sum(map(math.prod, shapes)) + sum(
-        layer.channels for layer in body.find_members(BatchNorm).values()
-    )
-
-
-def get_state_dict(body: Layer) -> dict[str, np.ndarray]:
-    """Every parameter and buffer in `body`, by path, layer after layer."""
-    state = {path: parameter.value for path, parameter in body.get_parameters().items()}
-    for path, layer in body.find_members(Layer).items():
-        state |= {f"{path}.{name}": array for name, array in layer.get_buffers().items()}
-    return dict(sorted(state.items(), key=lambda item: int(item[0].partition(".")[0])))
 
 
 def validate_destination(path: PathLike) -> None:

@@ -13,17 +13,17 @@ import numpy as np
 from ..nn.base import Layer
 from ..nn.sequential import Sequential
 from ..runtime.files import PathLike, wrap_file_errors
+from .base import MAX_WEIGHTS, count_weights
 from .file_format import (
     FORMAT,
     METADATA_KEYS,
     PRETRAINED_DIRECTORY,
     VERSION,
-    count_weights,
     decode_value,
     validate_finite,
 )
 from .migration import migrate_version_1_layer, restore_training_record
-from .network import MAX_WEIGHTS, Network
+from .network import Network
 
 ARCHIVE_ERRORS = (EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, SyntaxError, TokenError)
 CONTENT_ERRORS = (TypeError, LookupError, AttributeError, MemoryError, OverflowError)

@@ -5,10 +5,7 @@ optimizer's learning rate. elapsed_epochs is fractional.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-
-Schedule = Callable[[float, int], float]
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,11 @@ import numpy as np
 from ..nn.base import Layer, is_built_in
 from ..nn.sequential import Sequential
 from ..nn.state import replicate_layer
-from .folding import fold_batch_norm
 from .parallel import MAX_THREADS, create_thread_pool, limit_blas_threads
 
 MIN_CHUNK_VALUES, MAX_CHUNK_VALUES = 400_000, 2_000_000  # in the largest activation of a chunk
 MAX_CHUNK_SIZE = 512
 MIN_CHUNK_SIZE = 4  # of the first chunk, which measures the activations
-MIN_FOLDED_COUNT = 32  # for fewer examples, copying the weights costs more than folding saves
 
 
 def run_inference(layer: Layer, x: np.ndarray) -> np.ndarray:
@@ -39,8 +37,6 @@ def run_forward_in_chunks(
             max_activation_size = max(max_activation_size, x.size)
         return x, max_activation_size // len(x)
 
-    if len(examples) >= MIN_FOLDED_COUNT:
-        layers = fold_batch_norm(layers)
     if len(examples) == 0:
         return run_forward(np.zeros((1, *examples.shape[1:]), examples.dtype))[0][:0]
     outputs, max_activation_size = run_forward(examples[:MIN_CHUNK_SIZE])

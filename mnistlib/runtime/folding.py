@@ -9,6 +9,8 @@ from ..nn.base import Layer, Parameter
 from ..nn.batchnorm import EPSILON, BatchNorm
 from ..nn.convolution import Conv2D, MaxPool
 
+MIN_FOLDED_COUNT = 32  # for fewer examples, copying the weights costs more than folding saves
+
 
 def fold_batch_norm(layers: Sequence[Layer]) -> list[Layer]:
     """Layers with the same output as `layers` in inference mode. `layers` are not modified."""

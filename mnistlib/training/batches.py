@@ -10,7 +10,7 @@ import numpy as np
 from ..data.array_dataset import ArrayDataset
 from ..data.dataset import Dataset
 from ..data.pixels import to_pixels
-from ..model.network import Network
+from ..model.base import BaseNetwork
 from ..nn.losses import Loss, cross_entropy, mean_squared_error, one_hot
 from ..runtime.parallel import ParallelMap
 
@@ -53,7 +53,7 @@ def takes_no_weights(loss: Loss) -> bool:
 class BatchLoader:
     """Checks that `data` suits `net` and `loss`, and makes batches of it (PyTorch's DataLoader)."""
 
-    def __init__(self, net: Network, data: AnyDataset, loss: Loss, label_smoothing: float = 0.0) -> None:
+    def __init__(self, net: BaseNetwork, data: AnyDataset, loss: Loss, label_smoothing: float = 0.0) -> None:
         self.net, self.loss, self.label_smoothing = net, loss, label_smoothing
         self.labels: np.ndarray | None = None
         if isinstance(data, ArrayDataset) and (net.classes == 1 or data.targets.ndim > 1):
@@ -113,7 +113,7 @@ class BatchLoader:
             yield batch
 
 
-def create_outlier_batch(net: Network, outliers: Dataset) -> Batch:
+def create_outlier_batch(net: BaseNetwork, outliers: Dataset) -> Batch:
     """Examples of no class. Their target is the uniform distribution (Hendrycks et al., 2019)."""
     targets = np.full((len(outliers), net.classes), 1 / net.classes, np.float32)
     return Batch(net.to_batch(outliers), targets, None, outliers.weights)
@@ -148,7 +148,7 @@ def augment_examples(
     return to_pixels(augmented) if examples.dtype == np.uint8 != augmented.dtype else augmented
 
 
-def _validate_targets(net: Network, data: ArrayDataset, loss: Loss, label_smoothing: float) -> np.ndarray:
+def _validate_targets(net: BaseNetwork, data: ArrayDataset, loss: Loss, label_smoothing: float) -> np.ndarray:
     """The targets of `data` as (n, size) floats, where they are values and not labels."""
     if len(data) == 0:
         raise ValueError("the data set holds no examples")

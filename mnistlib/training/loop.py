@@ -7,22 +7,21 @@ from typing import Any
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..model.network import Network
+from ..model.base import BaseNetwork
 from ..nn.losses import Loss, cross_entropy
 from ..nn.optimizers import SGD, Optimizer
-from ..nn.schedules import Schedule
 from ..runtime.data_parallel import choose_shard_count, parallelise
 from ..runtime.memory import FLUSH_INTERVAL, flush_subnormals
 from ..runtime.parallel import create_thread_pool, limit_blas_threads
 from .batches import AnyDataset, BatchLoader, Transform, augment_examples
 from .divergence import DivergenceMonitor
-from .evaluation import evaluate
+from .evaluation import compute_metrics
 from .history import Epoch, EpochMetrics, Step
 from .validation import record_training_data, validate_custom_code, validate_options, validate_scale
 
 
 def train_step(
-    net: Network,
+    net: BaseNetwork,
     x: np.ndarray,
     targets: np.ndarray,
     optimizer: Optimizer,
@@ -38,14 +37,14 @@ def train_step(
 
 
 def train_steps(
-    net: Network,
+    net: BaseNetwork,
     data: AnyDataset,
     epochs: int = 1,
     batch_size: int = 32,
     optimizer: Optimizer | None = None,
     *,
     loss: Loss = cross_entropy,
-    schedule: Schedule | None = None,
+    schedule: Callable[[float, int], float] | None = None,
     shuffle: bool = True,
     validation: AnyDataset | float | None = None,
     augment: Transform | None = None,
@@ -115,8 +114,6 @@ def train_steps(
                 metrics.add_batch(loss_value, outputs, batch.labels)
                 step = Step(step_number, step_count, loss_value, learning_rate, batch.examples, batch.labels)
                 if step_number % steps_per_epoch == 0:
-                    validation_metrics = (
-                        () if validation is None else evaluate(net, validation, loss, check_input=False)
-                    )
+                    validation_metrics = () if validation is None else compute_metrics(net, validation, loss)
                     step.epoch = Epoch(epoch, *metrics.compute_means(), learning_rate, *validation_metrics)
                 yield step

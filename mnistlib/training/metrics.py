@@ -1,9 +1,28 @@
-"""Classification metrics beyond accuracy."""
+"""Measuring a trained network: its loss and accuracy, and classification metrics beyond those."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data.dataset import to_labels
+from ..model.network import Network
+from ..nn.losses import Loss, cross_entropy
+from .batches import AnyDataset
+from .evaluation import compute_metrics
+
+
+def evaluate(
+    net: Network, data: AnyDataset, loss: Loss = cross_entropy, *, check_input: bool = True
+) -> tuple[float, float | None]:
+    """The mean loss and the accuracy on `data`, in inference mode, with every example weighted equally.
+
+    The accuracy is None unless the targets are labels.
+    """
+    mean_loss, accuracy = compute_metrics(net, data, loss)
+    if check_input:
+        net.validate_input(net.to_batch(data))
+        if accuracy is not None:
+            net.validate_orientation(data, accuracy)
+    return mean_loss, accuracy
 
 
 def confusion_matrix(labels: ArrayLike, predictions: ArrayLike, classes: int | None = None) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..model.network import Network
 from ..nn.losses import cross_entropy
-from .evaluation import evaluate
+from .evaluation import compute_metrics
 from .fitting import fit
 from .history import History
 from .temperature import scale_temperature
@@ -83,5 +83,5 @@ class Recipe:
             scale_temperature(net, temperature)
             if validation := options.get("validation"):
                 loss = options.get("loss", cross_entropy)
-                history.epochs[-1].validation_loss, _ = evaluate(net, validation, loss, check_input=False)
+                history.epochs[-1].validation_loss, _ = compute_metrics(net, validation, loss)
         return net, history

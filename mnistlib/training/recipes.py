@@ -13,7 +13,8 @@ from ..model.architectures import Stage, convnet, mlp
 from ..model.network import Network
 from ..nn.activations import LeakyReLU
 from ..nn.layers import Dense
-from ..nn.optimizers import SGD, Muon
+from ..nn.muon import Muon
+from ..nn.optimizers import SGD
 from ..nn.schedules import Decay, WarmupDecay
 from .recipe import ImageShape, Options, Recipe
 

@@ -7,7 +7,7 @@ from ..data.class_names import get_class_names
 from ..data.dataset import Dataset
 from ..data.image_statistics import sample_images
 from ..data.pixels import to_pixels
-from ..model.network import Network
+from ..model.base import BaseNetwork
 from ..nn.base import is_built_in
 from ..nn.losses import Loss, cross_entropy, mean_squared_error
 from ..nn.validation import validate_layers
@@ -45,7 +45,7 @@ def validate_scale(data: AnyDataset) -> None:
 
 
 @limit_blas_threads()
-def validate_custom_code(net: Network, batch: Batch, loss: Loss) -> None:
+def validate_custom_code(net: BaseNetwork, batch: Batch, loss: Loss) -> None:
     """Try any custom layers and loss on `batch`, and raise if training would silently go wrong."""
     if not all(map(is_built_in, net.body.list_layers())):
         validate_layers(net.layers, net.to_inputs(batch.examples))
@@ -59,7 +59,7 @@ def validate_custom_code(net: Network, batch: Batch, loss: Loss) -> None:
 
 
 def record_training_data(
-    net: Network, data: AnyDataset, is_classification: bool, augment: Transform | None
+    net: BaseNetwork, data: AnyDataset, is_classification: bool, augment: Transform | None
 ) -> None:
     """Record on `net` what prediction, fine-tuning and export need to know about its training data."""
     net.is_classifier = is_classification

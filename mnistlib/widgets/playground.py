@@ -10,8 +10,8 @@ from ..nn.base import Layer
 from ..nn.layers import Dense
 from ..nn.optimizers import SGD
 from ..training.divergence import DivergedError
-from ..training.evaluation import evaluate
 from ..training.loop import train_steps
+from ..training.metrics import evaluate
 from . import charts, markup
 from .background import BackgroundExplorer
 from .base import create_dropdown, create_row

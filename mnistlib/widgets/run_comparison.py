@@ -9,8 +9,8 @@ from ..data.dataset import Dataset
 from ..model.architectures import mlp
 from ..nn.optimizers import SGD
 from ..training.divergence import DivergedError
-from ..training.evaluation import evaluate
 from ..training.loop import train_steps
+from ..training.metrics import evaluate
 from . import charts, markup
 from .background import BackgroundExplorer
 from .base import create_checkbox, create_dropdown, create_learning_rate_slider, create_row

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 import mnistlib as ml
 from mnistlib.nn.convolution import col2im, im2col
-from mnistlib.nn.optimizers import orthogonalise
+from mnistlib.nn.muon import orthogonalise
 
 ROWS, IMAGES = (5,), (7, 6, 2)
 NETWORKS = {

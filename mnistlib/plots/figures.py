@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.colors import to_rgb
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ..data.dataset import Dataset
+from ..palette import PALETTE, get_colour
 from ..training.history import History
-from .style import DIVERGING_COLORMAP, axes, create_figure, get_colour, style_axes
+from .line_chart import Curve, draw_line_chart
+from .style import axes, create_figure
 
 MAX_IMAGES = 200
 MAX_WIDTH_INCHES = 9
 BOUNDARY_RESOLUTION = 200
 MARKERS = "os^Dv"
+DIVERGING_COLORMAP = LinearSegmentedColormap.from_list("signs", [PALETTE["orange"], "0.94", PALETTE["blue"]])
 
 Predict = Callable[[np.ndarray], ArrayLike]
 
@@ -30,7 +34,8 @@ def images(
 ) -> None:
     """A grid of byte or float images, each `size` inches wide and scaled to its own largest magnitude.
 
-    An image with negative values is drawn with positive in blue and negative in orange.
+    An image with negative values is drawn with positive in blue and negative in orange. A colour image,
+    (height, width, 3), keeps its colours if it is uint8; with negative values, its zero is mid-grey.
     """
     if isinstance(data, Dataset):
         if titles is None and data.labels is not None:
@@ -56,23 +61,26 @@ def images(
     for ax in grid.flat:
         ax.set_axis_off()
     for index, (ax, image) in enumerate(zip(grid.flat, arrays, strict=False)):
-        if max(image.shape) < 10 and image.min() >= 0:
+        if image.ndim == 2 and max(image.shape) < 10 and image.min() >= 0:
             image = np.pad(image, 1)  # otherwise white edge pixels merge with the background
         limit = np.abs(image).max() or 1
         colormap, minimum = (DIVERGING_COLORMAP, -limit) if image.min() < 0 else ("gray", 0)
+        if image.ndim == 3 and image.dtype != np.uint8:  # imshow applies no limits to RGB
+            image = (image - minimum) / (limit - minimum)
         ax.imshow(image, cmap=colormap, vmin=minimum, vmax=limit, interpolation="nearest")
         if titles is not None:
             ax.set_title(str(titles[index]), fontsize=9, pad=3, parse_math=False)
 
 
 def _to_image_array(image: object) -> np.ndarray:
-    array = np.asarray(image, float)
-    if array.ndim != 2 and array.shape[2:] != (1,):
+    array = np.asarray(image)
+    if array.ndim != 2 and array.shape[2:] not in [(1,), (3,)]:
         raise ValueError(
-            f"each image must have shape (height, width) or (height, width, 1), got {array.shape}; "
-            "pass a single image as [image], and reshape flat rows"
+            f"each image must have shape (height, width), with an optional axis of 1 or 3 channels, got "
+            f"{array.shape}; pass a single image as [image], and reshape flat rows"
         )
-    return array.reshape(array.shape[:2])
+    array = array if array.dtype == np.uint8 else array.astype(float)
+    return array[:, :, 0] if array.shape[2:] == (1,) else array
 
 
 def curves(history: History | Mapping[str, History]) -> None:
@@ -84,27 +92,25 @@ def curves(history: History | Mapping[str, History]) -> None:
     has_accuracy = any(epoch.accuracy is not None for run in histories.values() for epoch in run.epochs)
     metrics = ["loss", "accuracy"] if has_accuracy else ["loss"]
     figure, row = create_figure((MAX_WIDTH_INCHES if has_accuracy else 6, 3.1), len(metrics))
-    split_handles = {}
+    split_styles: dict[str, Any] = {}
     for ax, metric in zip(row, metrics, strict=True):
-        style_axes(ax, "epoch", metric).xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        lines = []
         for index, run in enumerate(histories.values()):
-            for split, field, linestyle in [
-                ("training", metric, "--"),
-                ("validation", f"validation_{metric}", "-"),
-            ]:
+            for split, prefix, line_style in [("training", "", "--"), ("validation", "validation_", "-")]:
                 # None becomes NaN, which is not drawn: a joined history may be validated only in part.
-                values = np.array([getattr(epoch, field) for epoch in run.epochs], float)
+                values = np.array([getattr(epoch, prefix + metric) for epoch in run.epochs], float)
                 if not np.isnan(values).all():
-                    marker = "." if np.isfinite(values).sum() < 20 else ""  # more would hide the dashes
-                    epochs = range(1, len(values) + 1)
-                    (line,) = ax.plot(epochs, values, linestyle, marker=marker, color=get_colour(index))
-                    colour = get_colour(0) if len(histories) == 1 else "#555555"
-                    split_handles[split] = Line2D([], [], linestyle=line.get_linestyle(), color=colour)
-    handles = [Line2D([], [], color=get_colour(index), linewidth=6) for index in range(len(histories))]
-    entries = [entry for entry in zip(map(str, histories), handles, strict=True) if entry[0]]
-    if entries := entries + list(split_handles.items()):
-        names, lines = zip(*entries, strict=True)
-        figure.legend(lines, names, loc="outside right upper", fontsize=9, frameon=False)
+                    lines.append(Curve(range(1, len(values) + 1), values, get_colour(index), line_style))
+                    split_styles[split] = line_style
+        draw_line_chart(ax, lines, "epoch", metric)
+    entries = {
+        str(name): Line2D([], [], color=get_colour(i), linewidth=6) for i, name in enumerate(histories)
+    }
+    colour = PALETTE["blue" if len(histories) == 1 else "grey"]
+    legend = [(handle, name) for name, handle in entries.items() if name]
+    legend += [(Line2D([], [], linestyle=style, color=colour), name) for name, style in split_styles.items()]
+    if legend:
+        figure.legend(*zip(*legend, strict=True), loc="outside right upper", fontsize=9, frameon=False)
 
 
 def confusion(matrix: np.ndarray, class_names: Sequence[str] | None = None) -> None:
@@ -155,7 +161,7 @@ def decision_boundary(
             tint = tuple(0.78 + 0.22 * np.array(to_rgb(get_colour(label))))
             ax.contourf(xs, ys, regions == label, [0.5, 1.5], colors=[tint])
             if (regions != label).any():
-                ax.contour(xs, ys, regions == label, [0.5], colors="#555555", linewidths=0.8)
+                ax.contour(xs, ys, regions == label, [0.5], colors=PALETTE["grey"], linewidths=0.8)
         for label in np.unique(true_labels).astype(int):
             ax.scatter(
                 *points[true_labels == label].T,

@@ -1,21 +1,11 @@
-"""The colours and axes style that all figures share."""
+"""The axes style that all figures share."""
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-COLOURS = [
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"),  # Okabe-Ito: colour-blind safe
-    *("#333333", "#7a4fd6", "#93b524", "#9c6b4a"),
-]
-DIVERGING_COLORMAP = LinearSegmentedColormap.from_list("diverging", ["#d97b00", "#f0f0f0", "#0072b2"])
-
-
-def get_colour(index: int) -> str:
-    """The colour of series `index`. The palette repeats."""
-    return COLOURS[index % len(COLOURS)]
+from ..palette import PALETTE
 
 
 def create_figure(size: tuple[float, float], column_count: int = 1) -> tuple[Figure, np.ndarray]:
@@ -29,7 +19,7 @@ def create_figure(size: tuple[float, float], column_count: int = 1) -> tuple[Fig
 def style_axes(ax: Axes, x_label: str, y_label: str) -> Axes:
     """Label `ax` and apply the course's style."""
     ax.set(xlabel=x_label, ylabel=y_label)
-    ax.set_prop_cycle(color=COLOURS)
+    ax.set_prop_cycle(color=list(PALETTE.values()))
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

@@ -22,8 +22,9 @@ class AblationExplorer(Explorer):
 
     def __init__(self, net: Network, data: Dataset) -> None:
         self.labels = validate_image_dataset(net, data)
-        # A hidden layer's activations are the input of the next Dense layer.
+        # A hidden layer's activations are the input of the next Dense layer, if that is one row per image.
         depths = [depth for depth, layer in enumerate(net.layers) if isinstance(layer, Dense)][1:]
+        depths = [depth for depth in depths if net.activations(data[:1], depth).ndim == 2]
         if not depths:
             raise ValueError("net has no hidden Dense layer, so it has no neurons to switch off")
         super().__init__()
@@ -93,7 +94,7 @@ class AblationExplorer(Explorer):
         buttons = []
         for index in self.rank_neurons():
             activations = self.activations[self.layer.value][:, index]
-            top_indices = np.argsort(-activations)[:TOP_IMAGE_COUNT]
+            top_indices = np.argsort(-activations, kind="stable")[:TOP_IMAGE_COUNT]
             pixels = (self.images[top_indices].mean(axis=0) * activations.any()).astype(np.uint8)
             image = markup.render_image(pixels, f"neuron {index}", 30 / max(pixels.shape), show_caption=False)
             buttons.append(f'<button data-index="{index}" title="neuron {index}">{image}</button>')
@@ -102,10 +103,8 @@ class AblationExplorer(Explorer):
             "that activate it most, or black if none does. The most selective for class "
             f"{self.class_names[self.label.value]} come first."
         )
-        style = "display:flex;flex-wrap:wrap;gap:2px;padding:2px;max-height:400px;overflow-y:auto"
-        self.neurons.value = (
-            f'<div style="max-width:516px"><div style="{style}">{"".join(buttons)}</div>{note}</div>'
-        )
+        grid = f'<div class="ml-neurons">{"".join(buttons)}</div>'
+        self.neurons.value = f'<div style="max-width:516px">{grid}{note}</div>'
         self.update()
 
     def update(self) -> None:
@@ -124,16 +123,16 @@ class AblationExplorer(Explorer):
             )
             change = f"{100 * (accuracy - baseline):+.1f}" if accuracy != baseline else ""
             rows.append(
-                f'<div class="ml-bar{"" if index else " ml-top"}" '
-                f'style="grid-template-columns:48px 130px 50px 44px"><span>{escape(name)}</span>'
+                f'<div class="ml-bar{"" if index else " ml-top"}"><span>{escape(name)}</span>'
                 f'<div class="ml-track" style="background:linear-gradient(to right, {gradient})"></div>'
-                f'<span style="text-align:right">{accuracy:.1%}</span><span>{change}</span></div>'
+                f"<span>{accuracy:.1%}</span><span>{change}</span></div>"
             )
         counts = [
             markup.render_note(f"Hidden layer {number}: {np.sum(~mask)} of {len(mask)} neurons off")
             for number, mask in enumerate(self.keep_masks.values(), 1)
         ]
-        return f"<b>Accuracy by class</b>, and its change in points{''.join(rows + counts)}"
+        table = f'<div class="ml-accuracies">{"".join(rows + counts)}</div>'
+        return f"<b>Accuracy by class</b>, and its change in points{table}"
 
     def _ablate_first(self, indices: np.ndarray) -> None:
         keep_mask = self.keep_masks[self.layer.value]

@@ -1,6 +1,5 @@
-"""Base classes and control factories for the widgets: styling, error reporting and background work."""
+"""Base classes and control factories for the widgets: styling and error reporting."""
 
-import threading
 from collections.abc import Callable
 from functools import cache
 from html import escape
@@ -133,48 +132,3 @@ def create_learning_rate_slider(learning_rate: float) -> widgets.FloatLogSlider:
         description="Learning rate",
         style={"description_width": "auto"},
     )
-
-
-class CoalescingWorker:
-    """Runs `function` on a background thread on request. Requests made during a run are coalesced.
-
-    A slow function therefore processes the latest state, and no backlog accumulates.
-    """
-
-    def __init__(self, function: Callable[[], None]) -> None:
-        self._function = function
-        self._lock = threading.Lock()
-        self._is_pending = False
-        self._idle_event = threading.Event()
-        self._idle_event.set()
-
-    def request(self, inline: bool = False) -> None:
-        """Schedule a run that starts after this call. With `inline`, an idle worker runs on this thread."""
-        if not threading.main_thread().is_alive():
-            return  # during interpreter shutdown, starting a thread raises or deadlocks
-        with self._lock:
-            self._is_pending = True
-            if not self._idle_event.is_set():
-                return
-            self._idle_event.clear()
-        if inline:
-            self._process_requests()
-        else:
-            threading.Thread(target=self._process_requests, daemon=True).start()
-
-    def wait(self) -> None:
-        """Block until no run is pending or in progress."""
-        self._idle_event.wait()
-
-    def _process_requests(self) -> None:
-        while True:
-            with self._lock:
-                if not self._is_pending:
-                    self._idle_event.set()
-                    return
-                self._is_pending = False
-            try:
-                self._function()
-            except BaseException:  # such as Jupyter's Stop button, during an inline run
-                self._idle_event.set()
-                raise

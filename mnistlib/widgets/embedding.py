@@ -56,7 +56,7 @@ def _compute_affinities(features: np.ndarray) -> np.ndarray:
     count = len(features)
     distances = _compute_squared_distances(features)
     np.fill_diagonal(distances, np.inf)
-    neighbours = np.argsort(distances, axis=1)[:, : min(3 * PERPLEXITY, count - 1)]
+    neighbours = np.argsort(distances, axis=1, kind="stable")[:, : min(3 * PERPLEXITY, count - 1)]
     distances = np.take_along_axis(distances, neighbours, axis=1)
     distances -= distances[:, :1]
     distances /= distances.mean() or 1

@@ -7,7 +7,8 @@ from ..data.dataset import Dataset
 from ..handwriting.prediction import read
 from ..model.network import Network
 from ..nn.activations import Activation
-from . import charts, markup
+from ..palette import get_colour
+from . import markup
 from .base import Explorer, create_dropdown, create_row
 from .clickable import ClickableHTML
 from .embedding import compute_pca, compute_tsne
@@ -16,10 +17,6 @@ from .explorers import get_class_names, validate_image_dataset
 MAX_POINT_COUNT = 800
 METHODS = {"t-SNE": compute_tsne, "PCA": compute_pca}
 PLOT_SIZE = (540, 420)
-CLASS_NAME_STYLE = (
-    "font-size:20px;font-weight:700;paint-order:stroke;stroke:var(--jp-layout-color0);stroke-width:4px;"
-    "pointer-events:none"
-)
 
 
 class EmbeddingExplorer(Explorer):
@@ -81,22 +78,20 @@ class EmbeddingExplorer(Explorer):
     def _render_plot(self, embedding: np.ndarray) -> str:
         size, spans = np.array(PLOT_SIZE), np.ptp(embedding, axis=0)
         centres = 16 + (embedding - embedding.min(axis=0)) / np.where(spans, spans, 1) * (size - 32)
-        elements = ['<rect width="100%" height="100%" fill="none" stroke="#8d99a8"/>']
+        elements = ['<rect width="100%" height="100%" class="ml-frame"/>']
         is_misclassified = self.predictions != self.labels
         for index in np.argsort(is_misclassified, kind="stable"):  # errors are drawn on top
-            outline = (
-                'stroke="var(--jp-ui-font-color0)" stroke-width="1.5"' if is_misclassified[index] else ""
-            )
+            style = "ml-misclassified" if is_misclassified[index] else ""
             elements.append(
                 f'<circle data-index="{index}" cx="{centres[index, 0]:.1f}" cy="{centres[index, 1]:.1f}" '
-                f'r="3.5" fill="{charts.get_colour(self.labels[index])}" {outline}/>'
+                f'r="3.5" fill="{get_colour(self.labels[index])}" class="{style}"/>'
             )
         legend = []
         for label in np.unique(self.labels):
             x, y = np.median(centres[self.labels == label], axis=0)
-            elements.append(charts.render_text(x, y + 7, self.class_names[label], style=CLASS_NAME_STYLE))
-            legend.append(charts.render_legend_entry(self.class_names[label], charts.get_colour(label)))
+            elements.append(markup.render_text(x, y + 7, self.class_names[label]))
+            legend.append(markup.render_legend_entry(self.class_names[label], get_colour(label)))
         note = "Each point is an image, and outlined points are misclassified. Click one."
-        svg = charts.render_svg(elements, PLOT_SIZE, "A 2-D embedding of the images")
+        svg = markup.render_svg(elements, PLOT_SIZE, "A 2-D embedding of the images")
         footer = markup.render_row(*legend) + markup.render_note(note)
-        return f'<div style="max-width:{PLOT_SIZE[0]}px">{svg}{footer}</div>'
+        return f'<div class="ml-embedding" style="max-width:{PLOT_SIZE[0]}px">{svg}{footer}</div>'

@@ -1,6 +1,5 @@
 """Widgets that inspect data sets and networks: controls, and a view rendered from their values."""
 
-from functools import partial
 from html import escape
 
 import ipywidgets as widgets
@@ -15,11 +14,14 @@ from ..model.network import Network
 from ..nn.convolution import Conv2D
 from ..nn.layers import Dense
 from ..nn.losses import cross_entropy, one_hot
+from ..palette import PALETTE, get_colour
+from ..plots.line_chart import Curve
 from ..preprocessing.rasterisation import from_strokes, rasterise_unnormalised
 from ..runtime.parallel import limit_blas_threads
 from ..training.metrics import confusion_matrix
 from . import charts, markup
 from .base import Explorer, create_checkbox, create_dropdown, create_row, create_slider
+from .clickable import ClickableHTML
 
 
 def validate_image_dataset(net: Network, data: Dataset) -> np.ndarray:
@@ -36,7 +38,7 @@ def get_class_names(net: Network, data: Dataset | None = None) -> list[str]:
 
 
 class ImageBrowser(Explorer):
-    """Step through a data set, with each image as pixel values and as ASCII art."""
+    """Step through a data set, with each image (or one colour channel) as pixel values and as ASCII art."""
 
     def __init__(self, data: Dataset) -> None:
         super().__init__()
@@ -44,17 +46,19 @@ class ImageBrowser(Explorer):
         labels = [] if data.labels is None else np.unique(data.labels).tolist()
         self.label = create_dropdown("Label", ["any", *labels])
         self.index = widgets.IntSlider(0, 0, len(data) - 1, description="Image")
-        self.bind_controls(self.index, self.label)
+        self.channel = create_dropdown("Channel", ["red", "green", "blue"])
+        self.bind_controls(self.index, self.label, *([self.channel] if data.images.ndim == 4 else []))
 
     def render(self) -> str:
         data, label = self.data, self.label.value
         matches = np.arange(len(data)) if label == "any" else np.flatnonzero(data.labels == label)
         index = matches[min(np.searchsorted(matches, self.index.value), len(matches) - 1)]
-        image = data.images[index]
-        text_colours = np.select([image > 127, image > 0], ["#000", "#fff"], "#999")
+        rgb = np.broadcast_to(np.atleast_3d(data.images[index]), (*data.images.shape[1:3], 3))
+        image, pixels = rgb[:, :, self.channel.index], rgb.reshape(-1, 3)
+        text_colours = np.select([pixels.mean(axis=1) > 127, pixels.any(axis=1)], ["#000", "#fff"], "#999")
         cells = "".join(
-            f'<span style="background:rgb({value},{value},{value});color:{colour}">{value}</span>'
-            for value, colour in zip(image.flat, text_colours.flat, strict=True)
+            f'<span style="background:#{pixel.tobytes().hex()};color:{colour}">{value}</span>'
+            for pixel, value, colour in zip(pixels, image.flat, text_colours, strict=True)
         )
         columns = f"grid-template-columns:repeat({image.shape[1]},17px)"
         pixel_grid = f'<div class="ml-pixels" style="{columns}">{cells}</div>'
@@ -79,11 +83,12 @@ class LayerFlow(Explorer):
         image, first_layer = self.data.images[self.index.value], self.net.layers[0]
         inputs = [markup.render_image(image, "Input", 112 / max(image.shape))]
         if isinstance(first_layer, Conv2D):
-            kernels = markup.apply_diverging_colormap(first_layer.weights.value[:, :, 0].transpose(2, 0, 1))
-            tiled_image = markup.tile_images(kernels, markup.get_column_count(len(kernels)))
-            inputs.append(
-                markup.render_image(tiled_image, "The first layer's kernels", 224 / len(tiled_image[0]))
-            )
+            weights = first_layer.weights.value  # (height, width, in_channels, out_channels)
+            kernels = weights.transpose(3, 2, 0, 1).reshape(-1, *weights.shape[:2])
+            column_count = weights.shape[2] * markup.get_column_count(weights.shape[3])
+            tiles = markup.tile_images(markup.apply_diverging_colormap(kernels), column_count)
+            caption = "The first layer's kernels" + ", each as red, green and blue" * (image.ndim == 3)
+            inputs.append(markup.render_image(tiles, caption, 224 / len(tiles[0])))
         legend = markup.render_note("Blue is positive, orange is negative, and black is zero.")
         activations = markup.render_row(*inputs) + markup.render_activations(self.net, image, 186) + legend
         return markup.render_row(
@@ -128,24 +133,22 @@ class WeightNudge(Explorer):
         weights, index = self.weight.value
         gradient, delta, deltas = weights.gradient[index], self.delta.value, np.linspace(-3, 3, 31)
         actual = self.compute_loss_change(delta)
-        curves = [
-            charts.Curve(
-                f"actual change in loss: {actual:+.5f}", deltas, [self.compute_loss_change(d) for d in deltas]
+        curves = {
+            f"actual change in loss: {actual:+.5f}": Curve(
+                deltas, list(map(self.compute_loss_change, deltas))
             ),
-            charts.Curve(
-                f"predicted: gradient {gradient:+.4f} times {delta:+.2f} = {gradient * delta:+.5f}",
-                deltas,
-                gradient * deltas,
+            f"predicted: gradient {gradient:+.4f} times {delta:+.2f} = {gradient * delta:+.5f}": Curve(
+                deltas, gradient * deltas
             ),
-            charts.Curve("your change to the weight", [delta], [actual]),
-        ]
-        return charts.render_chart(curves, "change in weight", "change in loss")
+            "your change to the weight": Curve([delta], [actual]),
+        }
+        chart = charts.render_chart(list(curves.values()), "change in weight", "change in loss")
+        legend = "".join(markup.render_legend_entry(name, get_colour(i)) for i, name in enumerate(curves))
+        return markup.render_row(chart, f"<div>{legend}</div>")
 
 
 class ConfusionExplorer(Explorer):
     """The confusion matrix as buttons: click a cell to see its images."""
-
-    MAX_BUTTON_COUNT = 400  # with many classes, only the cells with the largest counts get a button
 
     def __init__(self, net: Network, data: Dataset) -> None:
         super().__init__()
@@ -154,50 +157,34 @@ class ConfusionExplorer(Explorer):
         self.class_names = get_class_names(net, data)
         matrix = confusion_matrix(self.labels, self.predictions, net.classes)
         errors = matrix - np.diag(matrix.diagonal())
-        self.selected_cell = divmod(int(errors.argmax()), net.classes)
-
-        def create_cell_layout(row: int, column: int) -> dict[str, str]:
-            return {"grid_area": f"{row + 2} / {column + 2}", "justify_content": "center", "margin": "0"}
-
         cells = [
-            widgets.Label(name, layout=create_cell_layout(-1, index))
+            f'<span style="grid-area:{area}">{escape(name)}</span>'
             for index, name in enumerate(self.class_names)
+            for area in (f"1/{index + 2}", f"{index + 2}/1")
         ]
-        cells += [
-            widgets.Label(name, layout=create_cell_layout(index, -1))
-            for index, name in enumerate(self.class_names)
-        ]
-        button_count = min(np.count_nonzero(matrix), self.MAX_BUTTON_COUNT)
-        for flat_index in sorted(np.argsort(-matrix, axis=None)[:button_count]):
-            true_label, predicted_label = divmod(int(flat_index), net.classes)
-            tooltip = f"{self.class_names[true_label]} classified as {self.class_names[predicted_label]}"
-            button = self.create_button(
-                str(matrix[true_label, predicted_label]),
-                partial(self.select_cell, true_label, predicted_label),
-                tooltip,
+        for row, column in np.argwhere(matrix):
+            opacity = 0.35 if row == column else 0.1 + 0.8 * errors[row, column] / errors.max()
+            colour = f"{PALETTE['blue' if row == column else 'orange']}{round(255 * opacity):02x}"
+            title = escape(f"{self.class_names[row]} classified as {self.class_names[column]}")
+            cells.append(
+                f'<button data-index="{row * net.classes + column}" title="{title}" '
+                f'style="grid-area:{row + 2}/{column + 2};background:{colour}">{matrix[row, column]}</button>'
             )
-            opacity = 0.1 + 0.8 * errors[true_label, predicted_label] / max(errors.max(), 1)
-            button.style.button_color = (
-                "rgba(43,140,214,0.35)" if true_label == predicted_label else f"rgba(230,140,0,{opacity:.2f})"
-            )
-            button.layout = create_cell_layout(true_label, predicted_label)
-            cells.append(button.add_class("ml-cell"))
-        grid = widgets.GridBox(
-            cells, layout={"grid_auto_columns": "38px", "grid_auto_rows": "28px", "grid_gap": "2px"}
+        self.grid = ClickableHTML(
+            self.catch_errors(lambda index: self.select_cell(*divmod(index, net.classes)))
         )
-        self.update()
-        legend = widgets.HTML(
-            markup.render_note("Rows are true labels, and columns are predicted labels. Click a cell.")
-        )
-        self.set_children(legend, create_row(grid, self.view, gap=16, align="flex-start"), self.status)
+        note = markup.render_note("Rows are true labels, and columns are predicted labels. Click a cell.")
+        self.grid.value = f'{note}<div class="ml-matrix">{"".join(cells)}</div>'
+        self.select_cell(*divmod(int(errors.argmax()), net.classes))
+        self.set_children(create_row(self.grid, self.view, gap=16, align="flex-start"), self.status)
 
     def select_cell(self, true_label: int, predicted_label: int) -> None:
         """Show the images of class `true_label` that were classified as `predicted_label`."""
-        self.selected_cell = true_label, predicted_label
+        self.grid.selected = [true_label * len(self.class_names) + predicted_label]
         self.update()
 
     def render(self) -> str:
-        true_label, predicted_label = self.selected_cell
+        true_label, predicted_label = divmod(self.grid.selected[0], len(self.class_names))
         images = self.data.images[(self.labels == true_label) & (self.predictions == predicted_label)]
         true_name, predicted_name = self.class_names[true_label], self.class_names[predicted_label]
         title = f"{true_name} classified as {predicted_name}: {len(images)} image{'s' * (len(images) != 1)}"
@@ -231,7 +218,7 @@ class AugmentPreview(Explorer):
     def render(self) -> str:
         augment = Augment(**{name: control.value for name, control in self.sliders.items()})
         augmented = augment(self.images.repeat(12, axis=0), np.random.default_rng(0))
-        zoom = 50 / max(self.images.shape[1:])
+        zoom = 50 / max(self.images.shape[1:3])
         return markup.render_row(
             markup.render_image(markup.tile_images(self.images, 1), "Originals", zoom),
             markup.render_image(

@@ -1,4 +1,4 @@
-"""Images and probability bars as HTML. Unlike matplotlib, this is fast and thread-safe."""
+"""Images, probability bars and SVG elements as HTML. The exported site imports this with NumPy alone."""
 
 import base64
 import io
@@ -11,11 +11,11 @@ import numpy as np
 from ..handwriting.prediction import Reading
 from ..model.network import Network
 from ..nn.activations import Activation
+from ..palette import PALETTE
 from ..runtime.chunked_forward import run_inference
 from ..runtime.parallel import limit_blas_threads
 
 MAX_BAR_COUNT = 10
-POSITIVE_COLOUR, NEGATIVE_COLOUR = np.array([86, 180, 255]), np.array([255, 150, 30])
 
 
 def render_image(pixels: np.ndarray, caption: str, zoom: float = 4, show_caption: bool = True) -> str:
@@ -50,10 +50,37 @@ def render_error(error: Exception) -> str:
     return f'<div class="ml-error" role="alert">{escape(text)}</div>'
 
 
+def render_legend_entry(name: str, colour: str) -> str:
+    """Render a square of `colour`, followed by `name`."""
+    return f'<div><span style="color:{colour}">&#9632;</span> {escape(name)}</div>'
+
+
+def render_svg(elements: Sequence[str], size: tuple[float, float], description: str) -> str:
+    """Render an SVG element of `size` pixels that shrinks to fit. `description` is for screen readers."""
+    return (
+        f'<svg viewBox="0 0 {size[0]} {size[1]}" style="width:{size[0]}px" '
+        f'role="img" aria-label="{escape(description)}">{"".join(elements)}</svg>'
+    )
+
+
+def render_text(x: float, y: float, text: str) -> str:
+    """Render an SVG text element that is centred on `x`, with its baseline at `y`."""
+    return f'<text x="{x:.1f}" y="{y:.1f}">{escape(text)}</text>'
+
+
+def blend_colours(values: np.ndarray, positive: str, negative: str, background: int) -> np.ndarray:
+    """Map `values` from -1 to 1 to RGB: two colours of the palette, with zero at grey level `background`."""
+    colours = np.array([list(bytes.fromhex(PALETTE[name][1:])) for name in (negative, positive)])
+    if background == 0:
+        colours = 255 * colours // colours.max(axis=1, keepdims=True)  # full brightness, for contrast
+    differences = colours[(values > 0).astype(int)] - background
+    return (background + np.abs(values)[..., None] * differences).astype(np.uint8)
+
+
 def apply_diverging_colormap(values: np.ndarray, limit: float | None = None) -> np.ndarray:
     """Map `values` to RGB: positive is blue, negative is orange, zero is black. Saturates at `limit`."""
-    scaled = (values / (limit or np.abs(values).max() or 1)).clip(-1, 1)[..., None]
-    return (np.abs(scaled) ** 0.7 * np.where(scaled > 0, POSITIVE_COLOUR, NEGATIVE_COLOUR)).astype(np.uint8)
+    scaled = (values / (limit or np.abs(values).max() or 1)).clip(-1, 1)
+    return blend_colours(np.sign(scaled) * np.abs(scaled) ** 0.7, "light blue", "orange", 0)
 
 
 def tile_images(tiles: np.ndarray, column_count: int) -> np.ndarray:
@@ -126,9 +153,9 @@ def render_activations(net: Network, image: np.ndarray, width: int = 156) -> str
                 pixels = tile_images(feature_maps, get_column_count(len(feature_maps)))
                 caption = f"{len(feature_maps)} feature maps of {x.shape[1]}x{x.shape[2]}"
             else:
-                count = x.shape[1]
+                count = x.size
                 column_count = count if is_output else get_column_count(count)
-                grid = np.pad(x[0], (0, -count % column_count)).reshape(-1, column_count)
+                grid = np.pad(x.ravel(), (0, -count % column_count)).reshape(-1, column_count)
                 pixels = apply_diverging_colormap(grid)
                 caption = f"{count} {'logits' if is_output else 'neurons'}"
             zoom = width / max(len(pixels[0]), 1.5 * len(pixels))

@@ -1,5 +1,6 @@
 """A small network that learns to separate two classes of 2-D points."""
 
+import time
 from contextlib import closing
 from itertools import pairwise
 
@@ -9,13 +10,14 @@ from ..nn.activations import ReLU, Sigmoid, Tanh
 from ..nn.base import Layer
 from ..nn.layers import Dense
 from ..nn.optimizers import SGD
+from ..plots.line_chart import Curve
 from ..training.divergence import DivergedError
 from ..training.loop import train_steps
 from ..training.metrics import evaluate
 from . import charts, markup
-from .background import BackgroundExplorer
-from .base import create_dropdown, create_row
+from .base import Explorer, create_dropdown, create_row
 from .playground_view import render_network
+from .worker import Worker
 
 DATASETS = {"XOR": generate_xor, "circles": generate_circles, "spiral": generate_spiral}
 ACTIVATIONS = {"ReLU": ReLU, "tanh": Tanh, "sigmoid": Sigmoid, "none": None}
@@ -23,10 +25,10 @@ LEARNING_RATES = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]
 BATCH_SIZE = 20
 MAX_EPOCHS = 500  # for each press of Train
 TARGET_LOSS = 0.02
-FRAME_INTERVAL_SECONDS = 0.07
+FRAME_INTERVAL_SECONDS = 0.08
 
 
-class Playground(BackgroundExplorer):
+class Playground(Explorer):
     """Choose a data set and a network, and watch the decision boundary and each neuron while it trains.
 
     Training is plain SGD on the cross-entropy. Changing a setting restores the initial weights.
@@ -36,6 +38,8 @@ class Playground(BackgroundExplorer):
         if dataset not in DATASETS:
             raise ValueError(f"dataset must be one of {list(DATASETS)}, got {dataset!r}")
         super().__init__()
+        self.worker = Worker(self.show_error)
+        self.worker.claim_group(Playground)
         self.seed = 0
         self.dataset = create_dropdown("Data", list(DATASETS), value=dataset)
         self.depth = create_dropdown("Hidden layers", range(5), value=2)
@@ -47,7 +51,7 @@ class Playground(BackgroundExplorer):
             self.observe_value(control, lambda _: self.reset())
         self.train_button = self.create_button("Train", self.start, width="90px")
         self.train_button.button_style = "primary"
-        self.stop_button = self.create_button("Pause", self.stop, width="90px")
+        self.stop_button = self.create_button("Pause", self.worker.stop, width="90px")
         self.reset_button = self.create_button("New weights", self.reinitialise, width="110px")
         buttons = create_row(self.train_button, self.stop_button, self.reset_button, self.status)
         self.reset()
@@ -55,7 +59,7 @@ class Playground(BackgroundExplorer):
 
     def reset(self) -> None:
         """Stop training, and create the data set and an untrained network from the settings."""
-        self.stop()
+        self.worker.stop()
         self.data = DATASETS[self.dataset.value]()
         activation = ACTIVATIONS[self.activation.value]
         layers: list[Layer] = []
@@ -82,9 +86,13 @@ class Playground(BackgroundExplorer):
         if not self.train_button.disabled:  # a double click can arrive before the browser disables it
             self._update_controls(is_training=True)
             self.show_status("Training.")
-            super().start()
+            self.worker.request(self._train_network)
 
-    def train(self) -> None:
+    def wait(self) -> None:
+        """Block until training has ended and its result is displayed."""
+        self.worker.wait()
+
+    def _train_network(self) -> None:
         try:
             self.show_status(self._run_epochs())
         except DivergedError:
@@ -96,7 +104,7 @@ class Playground(BackgroundExplorer):
             self._update_controls(is_training=False)
 
     def render(self) -> str:
-        curve = charts.Curve("", range(len(self.losses)), self.losses, has_diverged=self.has_diverged)
+        curve = Curve(range(len(self.losses)), self.losses, has_diverged=self.has_diverged)
         chart = charts.render_chart([curve], "epoch", "loss", (526, 125), min_extent=[(0, 0), (20, 1)])
         metrics = (
             f"epoch <b>{len(self.losses) - 1}</b><br>training loss <b>{self.losses[-1]:.3g}</b><br>"
@@ -120,9 +128,10 @@ class Playground(BackgroundExplorer):
                 if epoch.number >= next_frame_epoch:
                     # The first epochs change the most, so each gets a frame; later frames skip more.
                     next_frame_epoch = epoch.number + 1 + len(self.losses) // 20
+                    frame_end_time = time.monotonic() + FRAME_INTERVAL_SECONDS
                     self.update()
-                    self.stop_event.wait(FRAME_INTERVAL_SECONDS)
-                if self.stop_event.is_set():
+                    self.worker.stop_event.wait(frame_end_time - time.monotonic())
+                if self.worker.stop_event.is_set():
                     return "Paused. Press Train to continue."
         logits = self.net.activations(self.data)
         if (logits == logits[0]).all():

@@ -3,12 +3,13 @@
 from html import escape
 
 import ipywidgets as widgets
+from matplotlib.figure import Figure
 
-from ..scenes.graph import ComputationalGraph
-from ..scenes.window import SlidingWindow
+from ..plots.diagrams.graph import ComputationalGraph
+from ..plots.diagrams.window import SlidingWindow
 from . import markup
 from .base import Explorer, create_dropdown, create_row
-from .svg import render_scene
+from .charts import render_figure
 
 
 class Stepper(Explorer):
@@ -52,7 +53,7 @@ class GraphStepper(Stepper):
             heading = "Backward" if step.is_backward else "Forward"
             equation, explanation = step.equation, step.explanation
         return (
-            render_scene(self.graph.build_scene(self.step.value), "A computational graph")
+            render_figure(self.graph.draw_scene(self.step.value, Figure()), "A computational graph")
             + f'<div style="font-size:16px;margin:6px 0 2px"><b>{heading}:</b> {escape(equation)}</div>'
             + markup.render_note(explanation)
         )
@@ -77,4 +78,5 @@ class WindowStepper(Stepper):
         self.step.max = self.window.feature_map.size
 
     def render(self) -> str:
-        return render_scene(self.window.build_scene(self.step.value - 1), "A kernel sliding over an image")
+        figure = self.window.draw_scene(self.step.value - 1, Figure())
+        return render_figure(figure, "A kernel sliding over an image")

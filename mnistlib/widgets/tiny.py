@@ -15,6 +15,10 @@ class NeuronSliders(Explorer):
     """Set one neuron's 15 weights and its bias manually, and see which glyphs activate it (z > 0)."""
 
     def __init__(self, glyphs: Dataset, weights: np.ndarray | None = None, bias: float = 0) -> None:
+        if glyphs.images.shape[1:] != (5, 3):
+            raise ValueError(
+                f"glyphs must be greyscale images of shape (5, 3), got {glyphs.images.shape[1:]}"
+            )
         super().__init__()
         self.glyphs = glyphs
         initial_weights = np.zeros(15) if weights is None else np.ravel(weights)

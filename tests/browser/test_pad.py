@@ -114,7 +114,7 @@ def test_a_corner_3_that_crosses_the_edge_is_read_before_the_pen_lifts(pad):
     draw_strokes(pad.page, [stroke], release=False)
     expect(pad.answer).to_have_text("3")
     pad.page.mouse.up()
-    expect(pad.area.get_by_alt_text("Blue ink speaks for 3")).to_be_visible()
+    expect(pad.area.get_by_alt_text("Blue ink raises the probability of 3")).to_be_visible()
     assert pad.count_ink_pixels() > 1000
     assert pad.area.bounding_box()["height"] < 640  # what a 1366x768 window leaves for a notebook
 
@@ -196,7 +196,7 @@ def test_keyboard_and_accessible_name(notebook, pad, drawings):
     expect(pad.status).to_contain_text("Relabelled as a 1")
     for expected in ("the new label", "the new label", "the label"):
         pad.page.keyboard.press("Control+z")
-        expect(pad.status).to_contain_text(f"Took back {expected}")
+        expect(pad.status).to_contain_text(f"Undid {expected}")
     assert drawings.all() == [] and pad.count_ink_pixels() > 2000
     assert [cell["cell_type"] for cell in notebook.get_content()["cells"]] == ["code"]
     pad.get_button("Clear").press("Space")

@@ -6,9 +6,9 @@ import pytest
 from scipy.signal import correlate2d
 
 from mnistlib.plots import diagrams
-from mnistlib.scenes.graph import ComputationalGraph
-from mnistlib.scenes.scene import MINUS
-from mnistlib.scenes.window import SlidingWindow
+from mnistlib.plots.diagrams.graph import ComputationalGraph
+from mnistlib.plots.diagrams.scene import MINUS, Scene
+from mnistlib.plots.diagrams.window import SlidingWindow
 
 
 def get_texts():
@@ -34,6 +34,12 @@ def test_labels_are_inside_the_figure_and_do_not_overlap(name, arguments):
     boxes = [(text.get_text(), text.get_window_extent()) for text in plt.gca().texts if text.get_text()]
     assert [text for text, box in boxes if plt.gcf().bbox.count_contains(box.corners()) < 4] == []
     assert [(a, b) for (a, box_a), (b, box_b) in combinations(boxes, 2) if box_a.overlaps(box_b)] == []
+
+
+def test_a_rectangle_is_outlined_on_all_four_sides():
+    scene = Scene(10, 10)
+    scene.add_rectangle((1, 1), (4, 2))
+    np.testing.assert_array_equal(scene.ax.patches[0].get_xy(), [(1, 1), (5, 1), (5, 3), (1, 3), (1, 1)])
 
 
 def test_neuron_shows_its_weighted_sum_and_activation():

@@ -30,6 +30,15 @@ def test_images_accepts_floats_and_a_channel_axis():
         plots.images(batch[0, :, :, 0])
 
 
+def test_images_keeps_byte_colours_and_scales_float_colours():
+    image = np.array([[[100, 0, 0], [0, 50, 0]]], np.uint8)
+    plots.images([image, image / 200, image / 50 - 1])
+    byte, scaled, signed = (ax.images[0].get_array() for ax in plt.gcf().axes)
+    np.testing.assert_array_equal(byte, image)
+    np.testing.assert_allclose(scaled, image / 100)
+    np.testing.assert_allclose(signed, image / 100)
+
+
 def test_training_is_dashed_and_validation_is_solid():
     plots.curves(History(epochs=[Epoch(1, 0.5, 0.8, 0.1, 0.6, 0.7)]))
     for ax in plt.gcf().axes:

@@ -3,18 +3,22 @@
 import re
 import threading
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
 import mnistlib as ml
 from mnistlib import widgets
-from mnistlib.widgets import charts, playground, run_comparison
+from mnistlib.palette import PALETTE
+from mnistlib.plots.line_chart import Curve, average_losses
+from mnistlib.widgets import charts, markup, playground, run_comparison
+from mnistlib.widgets.base import read_stylesheet
 
 
 @pytest.fixture
 def train_playground(monkeypatch):
     monkeypatch.setattr(playground, "FRAME_INTERVAL_SECONDS", 0)
-    monkeypatch.setattr(playground, "render_network", lambda net, data: "")
+    monkeypatch.setattr(playground.Playground, "render", lambda self: "")
 
     def train(**settings):
         widget = widgets.Playground()
@@ -91,8 +95,8 @@ def test_new_run_does_not_cancel_the_current_one(comparison):
         getattr(comparison, name).value = value
         comparison.train_button.click()
     comparison.wait()
-    assert [len(run.losses) for run in comparison.runs] == [20, 20, 20, 76, 76]
-    assert len({tuple(run.losses) for run in comparison.runs}) == 5  # every setting has an effect
+    assert [len(run.history.losses) for run in comparison.runs] == [20, 20, 20, 76, 76]
+    assert len({tuple(run.history.losses) for run in comparison.runs}) == 5  # every setting has an effect
     assert comparison.view.value.count("validation accuracy") == 5
     comparison.clear()
     assert "validation accuracy" not in comparison.view.value
@@ -109,6 +113,18 @@ def test_diverged_run_shows_its_step_and_loss(comparison):
     assert max(whole_run.ys) < 5
 
 
+def test_stop_ends_every_run_and_a_later_run_finishes(comparison, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(run_comparison, "EPOCHS", 1_000_000)
+        comparison.train_button.click()
+        comparison.train_button.click()
+        comparison.stop_button.click()
+    assert comparison.view.value.count("stopped at step") == 2 and comparison.stop_button.disabled
+    comparison.train_button.click()
+    comparison.wait()
+    assert [run.state for run in comparison.runs] == ["finished", "stopped", "stopped", "finished"]
+
+
 def test_runs_keep_their_colours(comparison):
     colours = {}
     for _ in range(run_comparison.MAX_RUN_COUNT + 1):
@@ -117,7 +133,7 @@ def test_runs_keep_their_colours(comparison):
         for run in comparison.runs:
             assert colours.setdefault(run, run.colour) == run.colour
             assert (
-                charts.render_legend_entry(f"{run.name}: {run.result}", run.colour) in comparison.view.value
+                markup.render_legend_entry(f"{run.name}: {run.result}", run.colour) in comparison.view.value
             )
     assert len({run.colour for run in comparison.runs}) == run_comparison.MAX_RUN_COUNT
 
@@ -159,14 +175,27 @@ def test_invalid_arguments_are_named(mnist):
         widgets.Playground("moons")
 
 
-def test_loss_curve_averages_every_step():
-    curve = charts.build_loss_curve("", np.arange(1, 302), 0.5)
-    np.testing.assert_allclose(curve.xs, curve.ys / 2)
-    assert (curve.ys[0], curve.ys[-1], len(curve.ys)) == (2, 301, 101)
+@pytest.mark.parametrize(("step_count", "first_size", "last_size"), [(7, 1, 1), (301, 3, 4), (1250, 9, 17)])
+def test_the_last_loss_group_is_no_smaller_than_the_others(step_count, first_size, last_size):
+    steps, losses = average_losses(np.arange(1, step_count + 1))
+    np.testing.assert_allclose(steps, losses)
+    assert (losses[0], losses[-1]) == ((1 + first_size) / 2, step_count - (last_size - 1) / 2)
 
 
 @pytest.mark.parametrize("log_y", [False, True])
 @pytest.mark.parametrize("losses", [[], [0.0], [0.7, 0.7], [2, np.inf, np.nan], [1e-9, 1e30]])
 def test_chart_omits_points_that_are_not_finite(losses, log_y):
-    svg = charts.render_chart([charts.build_loss_curve("", losses)], "step", "loss", log_y=log_y)
-    assert not re.search("nan|inf", svg)
+    curve = Curve(*average_losses(losses), has_diverged=True)
+    svg = charts.render_chart([curve], "step", "loss", log_y=log_y, min_extent=[(0, 1), (5, 2)])
+    assert not re.search(r"\b(nan|inf)\b", svg) and "<!-- loss -->" in svg
+
+
+def test_widgets_create_no_pyplot_figure_and_no_page_style(comparison):
+    for widget in (comparison, widgets.GraphStepper(), widgets.Playground()):
+        assert "<svg" in widget.view.value and "<style" not in widget.view.value
+    assert plt.get_fignums() == []
+
+
+def test_the_stylesheet_uses_the_palette():
+    colours = dict(re.findall(r"--ml-(\w+): (#\w+)", read_stylesheet()))
+    assert colours == {"accent": PALETTE["blue"], "warn": PALETTE["orange"], "grey": PALETTE["grey"]}

@@ -1,5 +1,7 @@
 """Every control of every explorer changes its view."""
 
+import re
+
 import ipywidgets
 import numpy as np
 import pytest
@@ -94,10 +96,28 @@ def test_a_disconnected_control_is_detected(mnist):
     assert find_ineffective_controls(explorer) == [explorer.sliders["shear"]]
 
 
+def test_a_confusion_cell_shows_its_count_and_its_images(mnist):
+    net, data = ml.pretrained("one-pass"), mnist[1][:500]
+    explorer = widgets.ConfusionExplorer(net, data)
+    matrix = ml.confusion_matrix(data.labels, net.predict(data))
+    cells = re.findall(r'data-index="(\d+)"[^>]*>(\d+)<', explorer.grid.value)
+    assert len(cells) == np.count_nonzero(matrix)
+    for index, count in cells:
+        row, column = divmod(int(index), 10)
+        explorer.grid._handle_custom_msg({"index": int(index)}, [])
+        assert int(count) == matrix[row, column]
+        assert f"{row} classified as {column}: {count} image" in explorer.view.value
+
+
 def test_explorers_display_escaped_class_names(mnist):
     data = ml.Dataset(mnist[1].images[:20], np.arange(20) % 2, class_names=["<i>cat", "dog"])
     net = ml.mlp([784, 4, 2])
-    for explorer_type in (widgets.LayerFlow, widgets.EmbeddingExplorer, widgets.AblationExplorer):
+    for explorer_type in (
+        widgets.LayerFlow,
+        widgets.ConfusionExplorer,
+        widgets.EmbeddingExplorer,
+        widgets.AblationExplorer,
+    ):
         html = "".join(get_view(explorer_type(net, data)))
         assert "&lt;i&gt;cat" in html
         assert "<i>" not in html

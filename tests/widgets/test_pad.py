@@ -10,12 +10,12 @@ import ipywidgets
 import numpy as np
 import pytest
 from PIL import Image
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import mnistlib as ml
 from mnistlib import widgets
 from mnistlib.data.synthetic.forms import load_digit_forms
 from mnistlib.data.synthetic.glyphs import get_form_strokes
-from mnistlib.widgets.base import CoalescingWorker
 
 DIGITS = [get_form_strokes(digit, next(iter(load_digit_forms()[digit]))) for digit in range(10)]
 
@@ -59,10 +59,6 @@ def wait_until(condition):
 
 def get_saved_labels():
     return [drawing.label for drawing in ml.Drawings().all()]
-
-
-def get_trainer_threads():
-    return [thread for thread in threading.enumerate() if thread.name == "mnistlib trainer"]
 
 
 def iterate_descendants(widget):
@@ -114,7 +110,7 @@ def test_confirm_correct_and_undo(pad):
     draw_digit(pad, 7)
     press_keys(pad, "2", "1")
     assert get_saved_labels() == [3, 1] and (pad.network_selector.value, pad.reading.answer) == ("yours", 1)
-    for expected in ([3, 2], [3], [3], []):  # the third step takes back the 7's stroke
+    for expected in ([3, 2], [3], [3], []):  # the third step undoes the 7's stroke
         pad.undo_button.click()
         assert get_saved_labels() == expected
     np.testing.assert_array_equal(pad.yours.parameters, ml.pretrained().parameters)
@@ -215,22 +211,6 @@ def test_moves_are_accepted_while_a_function_is_still_predicting():
     assert pad.state.prediction.sketch.point_count == 9 and "ml-error" not in pad.status.value
 
 
-def test_an_inline_run_uses_the_calling_thread_and_an_interrupt_leaves_the_worker_usable():
-    threads = []
-
-    def interrupt_first_call():
-        threads.append(threading.current_thread())
-        if len(threads) == 1:
-            raise KeyboardInterrupt
-
-    worker = CoalescingWorker(interrupt_first_call)
-    with pytest.raises(KeyboardInterrupt):
-        worker.request(inline=True)
-    worker.request()
-    wait_until(lambda: len(threads) == 2)
-    assert [thread is threading.current_thread() for thread in threads] == [True, False]
-
-
 def test_a_function_pad_has_no_teaching_controls():
     pad = widgets.DrawingPad(ml.pretrained().predict_proba)
     draw_digit(pad, 3)
@@ -272,19 +252,19 @@ def test_training_pauses_resumes_and_learns_corrections(mnist):
     pad.start()
     wait_until(lambda: pad.trainer.step)
     pad.pause_or_resume()
-    time.sleep(0.3)
-    step_count, snapshot = len(pad.trainer.history.losses), pad.trainer.snapshot
+    snapshot = pad.yours
+    step_count = len(pad.trainer.history.losses)
     weights = snapshot.parameters.copy()
     press_keys(pad, "5")
     pad.learning_rate_slider.value, pad.full_speed_checkbox.value = 0.05, True
     assert len(pad.trainer.history.losses) == step_count
 
     pad.pause_or_resume()
-    pad.trainer.wait()
+    pad.training_worker.wait()
     pad.wait()
     assert np.array_equal(snapshot.parameters, weights)
     assert pad.trainer.history.learning_rates[step_count] == pytest.approx(0.05)
-    assert pad.trainer.snapshot.accuracy(pad.drawings.dataset()) == 1
+    assert pad.trainer.net.accuracy(pad.drawings.dataset()) == 1
     assert pad.reading.answer == 5 and pad.trainer.test_accuracy > 0.85
     assert "Test accuracy" in pad.progress.value and "epoch 2" in pad.progress.value
 
@@ -315,7 +295,7 @@ def test_training_pad_replays_its_own_training_set(mnist):
     pad = widgets.TrainingPad(train=train, epochs=2)
     pad.full_speed_checkbox.value = True
     pad.start()
-    pad.trainer.wait()
+    pad.training_worker.wait()
     draw_digit(pad, 4)
     label = (pad.reading.answer + 1) % 3
     press_keys(pad, "abc"[label])
@@ -326,14 +306,28 @@ def test_training_pad_replays_its_own_training_set(mnist):
 def test_one_trainer_runs_at_a_time_and_divergence_is_shown(mnist):
     first = widgets.TrainingPad(None, *mnist)
     first.start()
-    assert len(get_trainer_threads()) == 1
+    assert first.trainer.state == "running"
     second = widgets.TrainingPad(None, *mnist, optimizer=ml.SGD(10, momentum=0.9))
-    assert get_trainer_threads() == [] and first.trainer.state == "stopped"
+    assert first.trainer.state == "stopped" and not first.start_button.disabled
     second.full_speed_checkbox.value = True
     second.start()
-    second.trainer.wait()
+    second.training_worker.wait()
     second.wait()
     assert "diverged" in second.status.value
+
+
+def test_a_paused_pad_holds_no_thread_and_no_blas_limit(mnist):
+    initial_threads = set(threading.enumerate())
+    with threadpool_limits(2, "blas"):
+        expected = threadpool_info()
+        pad = widgets.TrainingPad(None, mnist[0], mnist[1][:100])
+        pad.start()
+        wait_until(lambda: pad.trainer.step)
+        pad.pause_or_resume()
+        pad.wait()
+        wait_until(lambda: set(threading.enumerate()) <= initial_threads)
+        assert pad.trainer.state == "paused" and threadpool_info() == expected
+        pad.stop()
 
 
 @pytest.mark.parametrize("statements", ["", "pad.start()", "pad.start(); pad.pause_or_resume()"])

@@ -3,16 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...scenes.scene import CAPTION_SIZE, TIMES, Colour, Grid, Label, Scene, validate_range
-from ...scenes.window import SlidingWindow
-from .rendering import draw_scene
+from .scene import CAPTION_SIZE, TIMES, Grid, Scene, validate_range
+from .window import SlidingWindow
 
-WINDOW_COLOURS: list[Colour] = ["blue", "orange", "green", "purple"]
+WINDOW_COLOURS = ["blue", "orange", "green", "purple"]
 
 
 def draw_sliding_window(size: int = 5, kernel_size: int = 3, stride: int = 1, padding: int = 0) -> None:
     """A convolution of a `size` by `size` image. The first window is solid, and the second is dashed."""
-    draw_scene(SlidingWindow(size, kernel_size, stride, padding).build_scene())
+    SlidingWindow(size, kernel_size, stride, padding).draw_scene()
 
 
 def draw_im2col(size: int = 4, kernel_size: int = 2) -> None:
@@ -40,9 +39,9 @@ def draw_im2col(size: int = 4, kernel_size: int = 2) -> None:
         grid = Grid(scene, values, left, y, cell_size, title, str(values.shape))
         if operator.isalnum():
             scene.add_arrow((grid.right + 12, y), (grid.right + gap - 12, y))
-            scene.add_label(Label(grid.right + gap / 2, y - 14, operator, size=13))
+            scene.add_label(grid.right + gap / 2, y - 14, operator, size=13)
         else:
-            scene.add_label(Label(grid.right + gap / 2, y, operator, size=20))
+            scene.add_label(grid.right + gap / 2, y, operator, size=20)
         grids.append(grid)
         left = grid.right + gap
     for index, colour in zip(sorted({0, output_size - 1, len(rows) - 1}), WINDOW_COLOURS, strict=False):
@@ -51,7 +50,6 @@ def draw_im2col(size: int = 4, kernel_size: int = 2) -> None:
         grids[1].highlight_cells(index, 0, (1, kernel_size**2), colour)
         grids[3].highlight_cells(index, 0, colour=colour)
         grids[4].highlight_cells(row, column, colour=colour)
-    draw_scene(scene)
 
 
 def draw_pooling(image: ArrayLike | None = None, kernel_size: int = 2) -> None:
@@ -88,14 +86,13 @@ def draw_pooling(image: ArrayLike | None = None, kernel_size: int = 2) -> None:
         output_grid = Grid(scene, small, input_grid.right + 70, y, cell_size, f"{prefix}output")
         start, end = (input_grid.right + 12, y), (output_grid.left - 12, y)
         scene.add_arrow(*((end, start) if prefix else (start, end)))
-        scene.add_label(Label((panel_index + 0.5) * panel_width, 14, heading, size=min(14, panel_width / 25)))
+        scene.add_label((panel_index + 0.5) * panel_width, 14, heading, size=min(14, panel_width / 25))
         for (row, column), argmax_index in argmax_indices.items():
             colour = WINDOW_COLOURS[2 * (row % 2) + column % 2]
             shape = kernel_size, kernel_size
             input_grid.highlight_cells(row * kernel_size, column * kernel_size, shape, colour, 0, 0.12)
             input_grid.highlight_cells(*argmax_index, colour=colour, fill_opacity=0.25)
             output_grid.highlight_cells(row, column, (1, 1), colour, 0, 0.34)
-    draw_scene(scene)
 
 
 def draw_receptive_fields(layer_count: int = 3, kernel_size: int = 3) -> None:
@@ -115,10 +112,8 @@ def draw_receptive_fields(layer_count: int = 3, kernel_size: int = 3) -> None:
         field_size = layer_index * (kernel_size - 1) + 1
         name = f"layer {layer_index}" if layer_index else "input"
         caption = f"each neuron: {field_size} {TIMES} {field_size} input pixels" if layer_index else ""
-        scene.add_label(
-            Label(10, y, name, align="left", is_bold=True),
-            Label(110 + input_size * cell_size, y, caption, size=13, align="left"),
-        )
+        scene.add_label(10, y, name, align="left", is_bold=True)
+        scene.add_label(110 + input_size * cell_size, y, caption, size=13, align="left")
         if layer_index:
             for column, offset in np.ndindex(size - 4, kernel_size):
                 x = left + (column + 2.5) * cell_size
@@ -128,5 +123,4 @@ def draw_receptive_fields(layer_count: int = 3, kernel_size: int = 3) -> None:
         f"One row of each layer, with {kernel_size} {TIMES} {kernel_size} kernels. "
         "The orange neuron depends on the blue cells."
     )
-    scene.add_label(Label(scene.width / 2, scene.height - 14, caption, "grey", CAPTION_SIZE))
-    draw_scene(scene)
+    scene.add_label(scene.width / 2, scene.height - 14, caption, "grey", CAPTION_SIZE)

@@ -5,18 +5,15 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from ...scenes.scene import (
+from .scene import (
     CAPTION_SIZE,
-    Colour,
     Grid,
-    Label,
     Scene,
     format_dot_product,
     format_number,
     format_operand,
     validate_range,
 )
-from .rendering import draw_scene
 
 SUBSCRIPTS = "₁₂₃₄₅₆₇₈"
 MAX_VISIBLE_NEURONS = 8
@@ -38,22 +35,21 @@ def draw_neuron(
     height = 72 * max(len(inputs), 3)
     scene, y = Scene(820, height + 72), 32 + height / 2
     headings = {95: "inputs", 215: "weights", 370: "weighted sum", 570: "activation function", 745: "output"}
-    scene.add_label(*(Label(x, 14, heading, is_bold=True) for x, heading in headings.items()))
+    for x, heading in headings.items():
+        scene.add_label(x, 14, heading, is_bold=True)
 
     for index, (value, weight) in enumerate(zip(inputs, weights, strict=True)):
         centre = np.array([95, y + 72 * (index - (len(inputs) - 1) / 2)])
-        colour: Colour = "orange" if weight < 0 else "blue"
+        colour = "orange" if weight < 0 else "blue"
         bend = centre + np.array([165, 0])
         direction = ((370, y) - bend) / np.linalg.norm((370, y) - bend)
         line_width = 1 + 2.5 * abs(weight) / (np.abs(weights).max() or 1)
         scene.add_circle(centre, 24, "grey")
         scene.add_line([centre + np.array([24, 0]), bend], colour, line_width)
         scene.add_arrow(bend, (370, y) - 36 * direction, colour, line_width)
-        scene.add_label(
-            Label(55, centre[1], f"x{SUBSCRIPTS[index]}", size=15, align="right"),
-            Label(95, centre[1], format_number(value)),
-            Label(205, centre[1] - 14, f"w{SUBSCRIPTS[index]} = {format_number(weight)}", colour),
-        )
+        scene.add_label(55, centre[1], f"x{SUBSCRIPTS[index]}", size=15, align="right")
+        scene.add_label(95, centre[1], format_number(value))
+        scene.add_label(205, centre[1] - 14, f"w{SUBSCRIPTS[index]} = {format_number(weight)}", colour)
 
     scene.add_circle((370, y), 34, "grey")
     scene.add_arrow((370, y + 74), (370, y + 36), "green")
@@ -65,16 +61,13 @@ def draw_neuron(
     scene.add_circle((745, y), 27, "grey")
     arithmetic = " + ".join([*format_dot_product(np.array(inputs), np.array(weights)), format_operand(bias)])
     summary = f"z = {arithmetic} = {format_number(z)}"
-    scene.add_label(
-        Label(370, y, "Σ", size=26),
-        Label(385, y + 87, f"bias b = {format_number(bias)}", "green"),
-        Label(460, y - 14, f"z = {format_number(z)}"),
-        Label(570, y + 55, "relu(z) = max(z, 0)", "grey", CAPTION_SIZE),
-        Label(667, y - 14, "a = relu(z)"),
-        Label(745, y, format_number(a), is_bold=True),
-        Label(410, scene.height - 16, summary, size=min(14, 1300 / len(summary))),
-    )
-    draw_scene(scene)
+    scene.add_label(370, y, "Σ", size=26)
+    scene.add_label(385, y + 87, f"bias b = {format_number(bias)}", "green")
+    scene.add_label(460, y - 14, f"z = {format_number(z)}")
+    scene.add_label(570, y + 55, "relu(z) = max(z, 0)", "grey", CAPTION_SIZE)
+    scene.add_label(667, y - 14, "a = relu(z)")
+    scene.add_label(745, y, format_number(a), is_bold=True)
+    scene.add_label(410, scene.height - 16, summary, size=min(14, 1300 / len(summary)))
 
 
 def draw_network(sizes: Sequence[int] = (4, 5, 3, 2)) -> None:
@@ -90,7 +83,7 @@ def draw_network(sizes: Sequence[int] = (4, 5, 3, 2)) -> None:
         is_elided = size > MAX_VISIBLE_NEURONS
         rows = np.array([-3.5, -2.5, -1.5, 1.5, 2.5, 3.5]) if is_elided else np.arange(size) - (size - 1) / 2
         layers.append([np.array([x, y + 40 * row]) for row in rows])
-        colour: Colour = "blue"
+        colour = "blue"
         title, unit = f"hidden layer {index}" if len(sizes) < 7 else f"hidden {index}", "neuron"
         if index == 0:
             colour, title, unit = "grey", "input layer", "feature"
@@ -98,22 +91,17 @@ def draw_network(sizes: Sequence[int] = (4, 5, 3, 2)) -> None:
             colour, title, unit = "green", "output layer", "logit"
         for centre in layers[-1]:
             scene.add_circle(centre, 14, colour)
-        scene.add_label(
-            Label(x, 14, title, colour, is_bold=True),
-            Label(x, 33, f"{size:,} {unit}{'s' * (size > 1)}", "grey", CAPTION_SIZE),
-            Label(x, y, "⋮" if is_elided else "", colour, 28),
-        )
+        scene.add_label(x, 14, title, colour, is_bold=True)
+        scene.add_label(x, 33, f"{size:,} {unit}{'s' * (size > 1)}", "grey", CAPTION_SIZE)
+        scene.add_label(x, y, "⋮" if is_elided else "", colour, 28)
         if index:
             subscript, between = SUBSCRIPTS[index - 1], x - column_pitch / 2
-            scene.add_label(
-                Label(between, height + 62, f"W{subscript}: ({sizes[index - 1]}, {size})", size=13),
-                Label(between, height + 80, f"b{subscript}: ({size},)", size=13),
-            )
+            scene.add_label(between, height + 62, f"W{subscript}: ({sizes[index - 1]}, {size})", size=13)
+            scene.add_label(between, height + 80, f"b{subscript}: ({size},)", size=13)
     for sources, targets in pairwise(layers):
         for source, target in product(sources, targets):
             offset = 15 * (target - source) / np.linalg.norm(target - source)
             scene.add_line([source + offset, target - offset], line_width=0.55)
-    draw_scene(scene)
 
 
 def draw_matrix_product(batch_size: int = 3, in_features: int = 4, out_features: int = 2) -> None:
@@ -140,10 +128,8 @@ def draw_matrix_product(batch_size: int = 3, in_features: int = 4, out_features:
         shape = (out_features,) if name == "b" else values.shape
         grid = Grid(scene, values, left, y, cell_size, f"{name}  {shape}")
         caption_size = 11 if cell_size * min(in_features, out_features) > 60 else 9
-        scene.add_label(
-            Label(grid.right + 45, y, operator, size=22),
-            Label((left + grid.right) / 2, height + 46, f"({axis_names})", "grey", caption_size),
-        )
+        scene.add_label(grid.right + 45, y, operator, size=22)
+        scene.add_label((left + grid.right) / 2, height + 46, f"({axis_names})", "grey", caption_size)
         grids.append(grid)
         left = grid.right + 90
     grids[0].highlight_cells(row, 0, (1, in_features), "blue")
@@ -152,8 +138,5 @@ def draw_matrix_product(batch_size: int = 3, in_features: int = 4, out_features:
     grids[3].highlight_cells(row, column, colour="purple")
     arithmetic = " + ".join([*format_dot_product(x[row], weights[:, column]), str(bias[0, column])])
     formula = f"z[{row}, {column}] = x[{row}, :] @ W[:, {column}] + b[{column}]"
-    scene.add_label(
-        Label(420, height + 76, formula),
-        Label(420, height + 98, f"= {arithmetic} = {format_number(z[row, column])}"),
-    )
-    draw_scene(scene)
+    scene.add_label(420, height + 76, formula)
+    scene.add_label(420, height + 98, f"= {arithmetic} = {format_number(z[row, column])}")

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
 
-from ...scenes.graph import ComputationalGraph
-from ..style import axes, get_colour
-from .rendering import draw_scene
+from ...palette import PALETTE, get_colour
+from ..style import axes
+from .graph import ComputationalGraph
 
 SURFACE_RESOLUTION = 80
 ASPECT_RATIO = 1.7  # width / height of the loss surface
@@ -16,7 +15,7 @@ ASPECT_RATIO = 1.7  # width / height of the loss surface
 
 def draw_computational_graph(x: float = 2.0, w: float = 3.0, b: float = 1.0, target: float = 10.0) -> None:
     """The graph of loss = (x * w + b - target) ** 2, with its values and gradients."""
-    draw_scene(ComputationalGraph(x, w, b, target).build_scene())
+    ComputationalGraph(x, w, b, target).draw_scene()
 
 
 def draw_loss_surface(
@@ -48,7 +47,7 @@ def draw_loss_surface(
     if len(levels) > 1:
         shades = [str(shade) for shade in np.linspace(1, 0.86, len(levels) - 1)]
         ax.contourf(xs, ys, losses, levels, colors=shades)
-        ax.contour(xs, ys, losses, levels[1:], colors="#9aa0a6", linewidths=0.5, linestyles="solid")
+        ax.contour(xs, ys, losses, levels[1:], colors=PALETTE["grey"], linewidths=0.4, linestyles="solid")
     for index, (name, path) in enumerate(arrays.items()):
         is_outside = ~((path >= lower) & (path <= upper)).all(axis=1)
         visible = path[: is_outside.argmax() + 1] if is_outside.any() else path
@@ -58,11 +57,13 @@ def draw_loss_surface(
     ax.plot(*starts.T, "o", color="black", markerfacecolor="white", label="start")
     row, column = np.unravel_index(np.nanargmin(losses), losses.shape)
     if 0 < row < len(ys) - 1 and 0 < column < len(xs) - 1:
+        from scipy.optimize import minimize  # slow to import, and only this diagram needs it
+
         # In a narrow valley, the lowest grid point can be far from the minimum.
         minimum = minimize(loss, [xs[column], ys[row]], method="Nelder-Mead").x
         ax.plot(*minimum, "+", color="black", markersize=11, label="minimum")
     ax.set(xlim=(lower[0], upper[0]), ylim=(lower[1], upper[1]), box_aspect=1 / ASPECT_RATIO)
-    ax.set_title("contours of the loss: darker is higher", fontsize=9, color="#555555")
+    ax.set_title("contours of the loss: darker is higher", fontsize=9, color=PALETTE["grey"])
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=9, frameon=False)
 
 

@@ -13,7 +13,7 @@ from ...handwriting.prediction import Reading
 from ...handwriting.saliency import evidence
 from ...model.network import Network
 from .. import markup
-from ..base import CoalescingWorker, create_checkbox, create_dropdown
+from ..base import create_checkbox, create_dropdown
 from .function_classifier import ProbabilityFunction
 from .inference import Prediction
 from .model import PadModel, create_model
@@ -49,7 +49,6 @@ class DrawingPad(PadView):
     def _initialise_view(self, model: PadModel) -> None:
         state = PadState(model)
         super().__init__(state, LINE_WIDTH, describe_keys(state))
-        self._explanation_worker = CoalescingWorker(self.catch_errors(self._update_explanation))
         self.bars = widgets.HTML().add_class("ml-bars")
         self.saliency_view, self.activation_view = widgets.HTML(), widgets.HTML()
         self.network_selector = create_dropdown("Network", [*model.alternatives, "yours"])
@@ -77,10 +76,6 @@ class DrawingPad(PadView):
         segments = self.state.prediction.segments
         return segments[0].reading if segments else None
 
-    def wait(self) -> None:
-        super().wait()
-        self._explanation_worker.wait()
-
     def render_state(self) -> None:
         with self._render_lock:
             super().render_state()
@@ -102,7 +97,7 @@ class DrawingPad(PadView):
         bars = markup.render_probabilities(reading, hint=hint, class_names=model.class_names)
         # benchmarks/pad.py matches a prediction to a pointer move by data-points.
         self.bars.value = f'<div data-points="{prediction.sketch.point_count}">{bars}</div>'
-        self._explanation_worker.request()
+        self._detail_worker.request(self._update_explanation)
 
     def _select_network(self, name: str) -> None:
         with self._render_lock:
@@ -110,8 +105,8 @@ class DrawingPad(PadView):
                 self.apply_action(self.state.select_network, name)
 
     def _handle_tab_change(self, _: Any) -> None:
-        self._explanation_worker.request()
-        self._reload_worker.request()
+        self._detail_worker.request(self._update_explanation)
+        self._request_reload()
 
     def _update_explanation(self) -> None:
         prediction = self.state.prediction
@@ -123,7 +118,7 @@ class DrawingPad(PadView):
             if not prediction.sketch.is_pen_down:  # saliency costs dozens of forward passes
                 label = segment.reading.answer
                 saliency = evidence(net, image, label)
-                caption = f"Blue ink speaks for {self.state.model.class_names[label]}, orange against"
+                caption = f"Blue ink raises the probability of {self.state.model.class_names[label]}"
             if self.tabs.children[self.tabs.selected_index or 0] is self.activation_view:
                 activations = markup.render_activations(net, image)
         figures = [markup.render_image(image, "What the network sees")]

@@ -15,7 +15,8 @@ from ...handwriting.drawing_store import Drawings
 from ...model.network import Network
 from ...runtime.files import PathLike
 from .. import markup
-from ..base import CoalescingWorker, Panel, create_row
+from ..base import Panel, create_row
+from ..worker import Worker
 from .browser_input import BrowserInput, get_upload_content
 from .gallery import Gallery
 from .inference import Classifier, Prediction
@@ -37,9 +38,10 @@ class PadView(Panel):
         self.add_class("ml-pad")
         self.state, self.help_text = state, help_text
         self._render_lock = threading.RLock()  # so that an older state cannot overwrite a newer one
-        self._reload_worker = CoalescingWorker(self.catch_errors(self._reload_drawings))
-        self._learning_worker = CoalescingWorker(self.catch_errors(self._learn_drawings))
-        self._inference_worker = CoalescingWorker(self.catch_errors(self._update_prediction))
+        # Three workers, so that learning delays no display update, and nothing delays a prediction.
+        self._inference_worker = Worker(self.show_error)
+        self._detail_worker = Worker(self.show_error)  # the gallery, saliency and activations
+        self._learning_worker = Worker(self.show_error)
         self._prediction_start_time = self._prediction_seconds = 0.0  # of the latest prediction
 
         self.ink = InkCanvas(state.canvas_size, line_width)
@@ -48,9 +50,7 @@ class PadView(Panel):
         self.ink.canvas.on_mouse_up(self.catch_errors(self._end_stroke))
         on_message = self.catch_errors(self._handle_message)
         self.browser_input = BrowserInput(f"Drawing area. {help_text}", line_width, on_message)
-        self.undo_button = self.create_action_button(
-            "Undo", state.undo, "Take back the last step (Backspace)"
-        )
+        self.undo_button = self.create_action_button("Undo", state.undo, "Undo the last action (Backspace)")
         self.clear_button = self.create_action_button("Clear", state.clear, "Clear (Escape)")
         self.tools = widgets.HBox([self.undo_button, self.clear_button, self.browser_input]).add_class(
             "ml-tools"
@@ -85,8 +85,14 @@ class PadView(Panel):
 
     def wait(self) -> None:
         """Block until the stored drawings are learned and the display is up to date."""
-        self._reload_worker.request()
-        for worker in (self._reload_worker, self._learning_worker, self._inference_worker):
+        self._request_reload()
+        # Each worker's jobs request those of the next.
+        for worker in (
+            self._detail_worker,
+            self._learning_worker,
+            self._inference_worker,
+            self._detail_worker,
+        ):
             worker.wait()
 
     # Input
@@ -97,9 +103,9 @@ class PadView(Panel):
         self.catch_errors(action)(*arguments)
         self.ink.show_sketch(self.state.sketch)
         self.render_state()
-        self._inference_worker.request()
+        self._inference_worker.request(self._update_prediction)
         if self.state.store_revision != store_revision:
-            self._reload_worker.request()
+            self._request_reload()
             # Only pads that are still on a page reply, so those of re-run cells do not train again.
             for pad in list(self._instances):
                 if pad is not self:
@@ -131,7 +137,8 @@ class PadView(Panel):
             self.state.extend_stroke(x, y)
             # An inline answer reaches the browser about 2 ms sooner. A FunctionClassifier may block.
             is_fast = isinstance(self.net, Network) and self._prediction_seconds < MAX_INLINE_SECONDS
-            self._inference_worker.request(inline=is_fast and self._get_prediction_delay() == 0)
+            is_inline = is_fast and self._get_prediction_delay() == 0
+            self._inference_worker.request(self._update_prediction, is_inline)
 
     def _end_stroke(self, x: float, y: float) -> None:
         self.browser_input.send({"type": "stroke_received"})
@@ -154,7 +161,7 @@ class PadView(Panel):
             case "upload_end":
                 self.apply_action(state.load_upload, message["name"], get_upload_content(message))
             case "reload":
-                self._reload_worker.request()
+                self._request_reload()
 
     # Background work
 
@@ -163,20 +170,23 @@ class PadView(Panel):
         self._instances.add(self)
         self.show_prediction(self.state.predict())
         self.render_state()
-        self._reload_worker.request()
+        self._request_reload()
+
+    def _request_reload(self) -> None:
+        self._detail_worker.request(self._reload_drawings)
 
     def _reload_drawings(self) -> None:
         previous_drawings = self.state.saved_drawings
         self.state.reload_drawings()
         self.render_state()
         if self.state.saved_drawings is not previous_drawings:
-            self._inference_worker.request()
+            self._inference_worker.request(self._update_prediction)
         if self.state.is_learning:
-            self._learning_worker.request()
+            self._learning_worker.request(self._learn_drawings)
 
     def _learn_drawings(self) -> None:
         self.state.learn()
-        self._inference_worker.request()
+        self._inference_worker.request(self._update_prediction)
 
     def _update_prediction(self) -> None:
         if delay := self._get_prediction_delay():

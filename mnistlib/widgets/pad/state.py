@@ -123,7 +123,7 @@ class PadState:
             entry.revert_store()  # if this raises, the entry remains for another attempt
             self.store_revision += 1
         self._undo_history.pop()
-        self._set_sketch(replace(entry.sketch, awaits_confirmation=False), f"Took back {entry.description}.")
+        self._set_sketch(replace(entry.sketch, awaits_confirmation=False), f"Undid {entry.description}.")
 
     def finish(self) -> None:
         """End the sketch and ask to confirm the predicted class. A second call confirms it."""
@@ -202,7 +202,7 @@ class PadState:
         if drawing := store.find(drawing_id):
             store.delete(drawing_id)
             self._record_store_change("the deletion", partial(store.restore, drawing))
-            self.status = "Deleted. Undo brings it back."
+            self.status = "Deleted. Undo restores it."
 
     def get_saved_label(self, sketch: Sketch, segment: Segment) -> int | None:
         """Return the label that `segment` of `sketch` is stored with, if any."""

@@ -1,9 +1,11 @@
 """The pad whose network trains in the background."""
 
 import copy
+import time
 from typing import Any
 
 import ipywidgets as widgets
+import numpy as np
 
 from ...data.dataset import Dataset
 from ...data.mnist import load_mnist
@@ -12,13 +14,19 @@ from ...model.architectures import mlp
 from ...model.network import Network
 from ...nn.optimizers import SGD
 from ...nn.schedules import Decay
+from ...plots.line_chart import Curve, average_losses
+from ...runtime.parallel import limit_blas_threads
 from .. import charts, markup
-from ..base import CoalescingWorker, create_checkbox, create_learning_rate_slider, create_row
+from ..base import create_checkbox, create_learning_rate_slider, create_row
 from ..trainer import Trainer
+from ..worker import Worker
 from .drawing_pad import DrawingPad
 from .model import create_training_model
 
 VALIDATION_FRACTION = 0.1
+CORRECTIONS_PER_BATCH = 2
+REPORT_INTERVAL_SECONDS = 0.25
+THROTTLE_SECONDS, THROTTLE_FACTOR = 0.3, 4  # after a pen move, training is this many times slower
 TRAINING_NOTES = {
     "ready": "Your drawings join the training when you press Start.",
     "running": "Your drawings are part of every batch.",
@@ -50,7 +58,11 @@ class TrainingPad(DrawingPad):
         model = create_training_model(net, train, drawings)
         self._trainer_arguments = net, train, test
         self._options = {"epochs": 5, "optimizer": SGD(0.1), "schedule": Decay(0.7), **options}
-        self._progress_worker = CoalescingWorker(self.catch_errors(self._update_progress))
+        self._corrections: Dataset | None = None  # the stored drawings
+        self._rng = np.random.default_rng(0)
+        self._throttle_end_time = 0.0
+        self.training_worker = Worker(self.show_error)
+        self.training_worker.claim_group(TrainingPad)
         self._initialise_view(model)
         self._add_training_tab()
         self._create_trainer()
@@ -63,13 +75,12 @@ class TrainingPad(DrawingPad):
         self.start_button = self.create_button("Start", self.start, "Train from the starting weights", "70px")
         self.start_button.button_style = "primary"
         self.pause_button = self.create_button("Pause", self.pause_or_resume, "Pause or resume", "76px")
-        self.stop_button = self.create_button("Stop", lambda: self.trainer.stop(), "End training", "64px")
+        self.stop_button = self.create_button("Stop", self.stop, "End training", "64px")
         self.learning_rate_slider = create_learning_rate_slider(self._options["optimizer"].learning_rate)
         self.full_speed_checkbox = create_checkbox("Full speed", False)
         self.observe_value(
-            self.learning_rate_slider, lambda value: setattr(self.trainer.optimizer, "learning_rate", value)
+            self.learning_rate_slider, lambda value: setattr(self._optimizer, "learning_rate", value)
         )
-        self.observe_value(self.full_speed_checkbox, lambda value: setattr(self.trainer, "full_speed", value))
         self.progress = widgets.HTML()
         buttons = self.start_button, self.pause_button, self.stop_button
         controls = create_row(*buttons, self.learning_rate_slider, self.full_speed_checkbox)
@@ -78,67 +89,107 @@ class TrainingPad(DrawingPad):
         self.tabs.titles = titles
 
     def _create_trainer(self) -> None:
-        options = copy.deepcopy(self._options)
-        self.trainer = Trainer(*self._trainer_arguments, self._progress_worker.request, **options)
-        self.trainer.optimizer.learning_rate = self.learning_rate_slider.value
-        self.trainer.full_speed = self.full_speed_checkbox.value
+        (net, train, test), options = self._trainer_arguments, copy.deepcopy(self._options)
+        self._optimizer = options["optimizer"]
+        self._optimizer.learning_rate = self.learning_rate_slider.value
+        self.trainer = Trainer(net.copy(), train, test, extra=self._sample_corrections, **options)
 
     def start(self) -> None:
         """Train from the initial weights."""
-        if self.trainer.state != "ready":
-            self._create_trainer()
+        self.stop()
+        self._create_trainer()
         self.state.select_network("yours")
         self.show_status("Keep drawing. Whatever you label joins the training.")
-        self._reload_worker.request()
-        self.trainer.start()
+        self._request_reload()
+        self._resume_training()
 
     def pause_or_resume(self) -> None:
-        """Pause if running; resume if paused."""
+        """Pause after the current step if running; resume if paused."""
         if self.trainer.state == "paused":
-            self.trainer.resume()
-        else:
-            self.trainer.pause()
+            self._resume_training()
+        elif self.trainer.state == "running":
+            self.trainer.state = "paused"
+
+    def stop(self) -> None:
+        """End training early, and keep the weights of the last step."""
+        self.training_worker.stop()
+        if self.trainer.is_active:  # paused, so no job has ended it
+            self.trainer.advance(stop=True)
+            self._update_progress()
 
     def wait(self) -> None:
-        self._progress_worker.wait()
+        if self.trainer.state != "running":
+            self.training_worker.wait()  # for its last report
         super().wait()
-        self._progress_worker.wait()
 
     def close(self) -> None:
         if hasattr(self, "trainer"):
-            self.trainer.stop()
+            self.training_worker.stop()
         super().close()
 
     def _extend_stroke(self, x: float, y: float) -> None:
         if self.state.sketch.is_pen_down:
-            self.trainer.throttle()
+            self._throttle_end_time = time.monotonic() + THROTTLE_SECONDS
         super()._extend_stroke(x, y)
 
     def _reload_drawings(self) -> None:
         super()._reload_drawings()
-        has_names = self.trainer.snapshot.class_names or self.trainer.train.class_names
+        has_names = self.trainer.net.class_names or self.trainer.train.class_names
         class_names = self.state.model.class_names if has_names else None
-        self.trainer.corrections = to_dataset(self.state.saved_drawings, class_names)
+        self._corrections = to_dataset(self.state.saved_drawings, class_names)
 
-    def _update_progress(self) -> None:
+    def _sample_corrections(self) -> Dataset | None:
+        if corrections := self._corrections:
+            return corrections[self._rng.integers(len(corrections), size=CORRECTIONS_PER_BATCH)]
+        return None
+
+    def _resume_training(self) -> None:
+        self.training_worker.claim_group(TrainingPad)
+        self.trainer.state = "running"
+        self.training_worker.request(self._run_training)
+
+    @limit_blas_threads()
+    def _run_training(self) -> None:
+        """Train until paused or ended. A paused run holds no thread."""
+        trainer, stop_event, report_time = self.trainer, self.training_worker.stop_event, 0.0
+        while trainer.state == "running":
+            start_time = time.monotonic()
+            is_throttled = start_time < self._throttle_end_time
+            slowdown = THROTTLE_FACTOR if is_throttled else 1
+            if start_time > report_time + slowdown * REPORT_INTERVAL_SECONDS:
+                self._update_progress(redraw_chart=not is_throttled)  # drawing it would delay predictions
+                report_time = start_time = time.monotonic()
+            trainer.advance(stop_event.is_set())
+            delay = (slowdown - 1) * (time.monotonic() - start_time)
+            if not self.full_speed_checkbox.value:  # the loss falls fastest at first, so make that visible
+                delay = max(delay, 1 / min(8 + len(trainer.history.losses) / 5, 1000))
+            stop_event.wait(delay)
+        self._update_progress()
+
+    def _update_progress(self, redraw_chart: bool = True) -> None:
+        """Display the trainer's state. It copies the weights, so it must be called between steps."""
         trainer, state = self.trainer, self.state
-        # test_accuracy is assigned after the final snapshot, so it is read first.
+        state.is_learning_deferred = True  # until `base` is replaced
+        state.base = trainer.net.copy()
         state.is_learning_deferred = trainer.test_accuracy is None
-        state.base = trainer.snapshot
         if state.is_learning:
-            self._learning_worker.request()
-        self._inference_worker.request()
-        is_active = trainer.state in ("running", "paused")
-        self.start_button.disabled = is_active
-        self.pause_button.disabled = self.stop_button.disabled = not is_active
+            self._learning_worker.request(self._learn_drawings)
+        self._inference_worker.request(self._update_prediction)
+        self.start_button.disabled = trainer.is_active
+        self.pause_button.disabled = self.stop_button.disabled = not trainer.is_active
         self.pause_button.description = "Resume" if trainer.state == "paused" else "Pause"
         if trainer.error:
             self.show_error(trainer.error)
-        self.progress.value = render_progress(trainer)
+        if redraw_chart:
+            curve = Curve(*average_losses(trainer.history.losses))
+            self._chart = charts.render_chart(
+                [curve], "step", "loss", (280, 112), min_extent=[(0, 0), (10, 1)]
+            )
+        self.progress.value = markup.render_row(self._chart, render_progress(trainer))
 
 
 def render_progress(trainer: Trainer) -> str:
-    """Render the loss curve, the epoch log and a sample of the latest batch."""
+    """Render the state, the epoch log and a sample of the latest batch."""
     state, step = trainer.state, trainer.step
     lines = [f"<b>{state.capitalize()}</b>"]
     if trainer.test_accuracy is not None:
@@ -148,11 +199,9 @@ def render_progress(trainer: Trainer) -> str:
     if state in TRAINING_NOTES:
         lines.append(markup.render_note(TRAINING_NOTES[state]))
     lines += [markup.render_note(str(epoch)) for epoch in trainer.history.epochs[::-1]]
-    curve = charts.build_loss_curve("", list(trainer.history.losses))
-    return markup.render_row(
-        charts.render_chart([curve], "step", "loss", (280, 112)),
-        f'<div class="ml-log">{"".join(lines)}</div>',
+    batch = (
         markup.render_image(markup.tile_images(step.images[-18:], 6), "From the latest batch", 1)
         if step
-        else "",
+        else ""
     )
+    return f'<div class="ml-log">{"".join(lines)}</div>{batch}'

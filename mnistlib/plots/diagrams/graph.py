@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from .scene import CAPTION_SIZE, MINUS, TIMES, Colour, Label, Scene, format_number, format_operand
+from .scene import CAPTION_SIZE, MINUS, TIMES, Scene, format_number, format_operand
 
 # The column and row of each node, and its title.
 NODES = {
@@ -75,16 +76,16 @@ class ComputationalGraph:
             )
             self.steps.append(GraphStep(node, True, equation, explanation))
 
-    def build_scene(self, step_count: int | None = None) -> Scene:
+    def draw_scene(self, step_count: int | None = None, figure: Figure | None = None) -> Figure:
         """The graph after `step_count` steps, with the last one emphasised; by default, the whole graph."""
-        scene = Scene(4 * COLUMN_PITCH + NODE_WIDTH + 8, ROW_PITCH + NODE_HEIGHT + 8)
+        scene = Scene(4 * COLUMN_PITCH + NODE_WIDTH + 8, ROW_PITCH + NODE_HEIGHT + 8, figure)
         completed = {(step.node, step.is_backward) for step in self.steps[:step_count]}
         current = self.steps[step_count - 1] if step_count else None
         corners = {
             node: (4 + column * COLUMN_PITCH, 4 + row * ROW_PITCH) for node, (column, row, _) in NODES.items()
         }
         for node, (left, top) in corners.items():
-            colour: Colour = "grey"
+            colour = "grey"
             if current and current.node == node:
                 colour = "orange" if current.is_backward else "blue"
             line_width = 1 if colour == "grey" else 3
@@ -92,12 +93,11 @@ class ComputationalGraph:
             x, title = left + NODE_WIDTH / 2, NODES[node][2]
             has_value = title == node or (node, False) in completed
             value = format_number(self.values[node]) if has_value else "?"
-            scene.add_label(
-                Label(x, top + 15, title, size=13), Label(x, top + 38, value, "blue", 16, is_bold=True)
-            )
+            scene.add_label(x, top + 15, title, size=13)
+            scene.add_label(x, top + 38, value, "blue", 16, is_bold=True)
             if (node, True) in completed:
                 gradient = f"d_{node} = {format_number(self.gradients[node])}"
-                scene.add_label(Label(x, top + 60, gradient, "orange", 13 if len(gradient) < 18 else 10.5))
+                scene.add_label(x, top + 60, gradient, "orange", 13 if len(gradient) < 18 else 10.5)
 
         for node, (output, _, derivative) in self.edges.items():
             start = np.add(corners[node], (NODE_WIDTH + 4, 30))
@@ -113,14 +113,12 @@ class ComputationalGraph:
                 scene.add_arrow(end + offset, start + offset, "orange", 3 if is_current else 1.5)
                 x, y = (start + end) / 2 + label_offset
                 factor = f"{TIMES} {format_number(derivative)}"
-                scene.add_label(Label(x, y, factor, "orange", 13 if len(factor) < 6 else 10.5))
+                scene.add_label(x, y, factor, "orange", 13 if len(factor) < 6 else 10.5)
 
         top = ROW_PITCH + 14
         scene.add_arrow((4, top), (34, top), "blue")
         scene.add_arrow((34, top + 24), (4, top + 24), "orange")
-        scene.add_label(
-            Label(42, top, "forward: values", "blue", CAPTION_SIZE, "left"),
-            Label(42, top + 24, "backward: gradients,", "orange", CAPTION_SIZE, "left"),
-            Label(42, top + 40, f"{TIMES} local derivative", "orange", CAPTION_SIZE, "left"),
-        )
-        return scene
+        scene.add_label(42, top, "forward: values", "blue", CAPTION_SIZE, "left")
+        scene.add_label(42, top + 24, "backward: gradients,", "orange", CAPTION_SIZE, "left")
+        scene.add_label(42, top + 40, f"{TIMES} local derivative", "orange", CAPTION_SIZE, "left")
+        return scene.figure

@@ -1,9 +1,10 @@
 """A vertical edge detector applied to a small image, one window at a time."""
 
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .scene import TIMES, Grid, Label, Scene, format_dot_product, format_number, validate_range
+from .scene import TIMES, Grid, Scene, format_dot_product, format_number, validate_range
 
 TERMS_PER_LINE = 9
 
@@ -24,7 +25,7 @@ class SlidingWindow:
         self.windows = sliding_window_view(self.padded_image, self.kernel.shape)[::stride, ::stride]
         self.feature_map = (self.windows * self.kernel).sum(axis=(2, 3))
 
-    def build_scene(self, index: int | None = None) -> Scene:
+    def draw_scene(self, index: int | None = None, figure: Figure | None = None) -> Figure:
         """The convolution at window `index`, in row-major order, with the later outputs still empty.
 
         By default: the first window, an outline of the second, and the complete feature map.
@@ -39,7 +40,7 @@ class SlidingWindow:
             visible_map.flat[index + 1 :] = np.nan
 
         grid_height = padded_size * cell_size
-        scene = Scene(820, grid_height + 92 + 20 * len(lines))
+        scene = Scene(820, grid_height + 92 + 20 * len(lines), figure)
         y = 28 + grid_height / 2
         left = (scene.width - 180 - (padded_size + self.kernel_size + output_size) * cell_size) / 2
         caption = f"{self.size} {TIMES} {self.size}" + (f", padding {self.padding}" if self.padding else "")
@@ -51,12 +52,14 @@ class SlidingWindow:
         for grid in (image, kernel):
             scene.add_arrow((grid.right + 22, y), (grid.right + 68, y))
 
-        for (i, j), value in np.ndenumerate(self.padded_image):
-            image.highlight_cells(i, j, colour="grey", line_width=0, fill_opacity=value / 30)
+        for i, j in np.argwhere(self.padded_image):
+            image.highlight_cells(
+                i, j, colour="grey", line_width=0, fill_opacity=self.padded_image[i, j] / 30
+            )
         image.highlight_cells(self.padding, self.padding, (self.size, self.size), "foreground", 1.5, 0)
         if index is None and output_size > 1:
-            image.highlight_cells(0, self.stride, self.kernel.shape, "orange", 2, 0, is_dashed=True)
-            output.highlight_cells(0, 1, (1, 1), "orange", 2, 0, is_dashed=True)
+            image.highlight_cells(0, self.stride, self.kernel.shape, "orange", 2, 0, "--")
+            output.highlight_cells(0, 1, (1, 1), "orange", 2, 0, "--")
         image.highlight_cells(row * self.stride, column * self.stride, self.kernel.shape)
         kernel.highlight_cells(0, 0, self.kernel.shape)
         output.highlight_cells(row, column)
@@ -64,7 +67,7 @@ class SlidingWindow:
         lines[1:] = [f"+ {line}" for line in lines[1:]]
         lines[-1] += f" = {format_number(self.feature_map[row, column])}"
         for line_index, line in enumerate(lines):
-            scene.add_label(Label(scene.width / 2, image.bottom + 42 + 20 * line_index, line, "blue", 13))
+            scene.add_label(scene.width / 2, image.bottom + 42 + 20 * line_index, line, "blue", 13)
         caption = f"The window fits at {output_size} positions across, and {output_size} down."
-        scene.add_label(Label(scene.width / 2, scene.height - 20, caption, "grey", 12))
-        return scene
+        scene.add_label(scene.width / 2, scene.height - 20, caption, "grey", 12)
+        return scene.figure

@@ -33,9 +33,10 @@ def draw_line_chart(ax: Axes, curves: Sequence[Curve], x_label: str, y_label: st
         xs, ys = np.asarray(curve.xs, float), np.asarray(curve.ys, float)
         is_finite = np.isfinite(ys)
         marker = "." if is_finite.sum() <= MAX_MARKER_COUNT else ""
-        (line,) = ax.plot(xs, ys, curve.line_style, marker=marker, color=curve.colour)
+        size = 14 if len(xs) == 1 else 6  # a single point has no line to make it visible
+        (line,) = ax.plot(xs, ys, curve.line_style, marker=marker, markersize=size, color=curve.colour)
         if curve.has_diverged:
-            ax.plot(xs[is_finite][-1:], ys[is_finite][-1:], "x", color=line.get_color(), markeredgewidth=2)
+            ax.plot(xs[is_finite][-1:], ys[is_finite][-1:], "X", color=line.get_color(), markersize=9)
 
 
 def average_losses(losses: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:

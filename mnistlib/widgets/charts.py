@@ -39,7 +39,7 @@ def render_chart(
     width, height = size
     figure = Figure((width / PIXELS_PER_INCH, height / PIXELS_PER_INCH))
     # Fixed margins, because a layout engine would draw each frame twice.
-    ax = figure.add_axes((62 / width, 38 / height, 1 - 78 / width, 1 - 46 / height))
+    ax = figure.add_axes((56 / width, 38 / height, 1 - 70 / width, 1 - 46 / height), facecolor="none")
     draw_line_chart(ax, curves, x_label, y_label)
     ax.update_datalim(min_extent)
     if log_y:
@@ -49,9 +49,10 @@ def render_chart(
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 3) if decade_count < 3 else (1,)))
     else:
         ax.yaxis.set_major_locator(MaxNLocator(height // 40 + 1, steps=[1, 2, 5, 10]))
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter("{x:,g}")  # the default can use mathtext, which is not thread-safe
+    for axis, tick_format in [(ax.xaxis, "{x:,g}"), (ax.yaxis, "{x:.4g}")]:
+        axis.set_major_formatter(tick_format)  # the default can use mathtext, which is not thread-safe
         axis.set_tick_params(labelsize=8, length=2, pad=2)
         axis.label.set_fontsize(8)
+    ax.yaxis.set_label_coords(12 / width, 0.5 + 15 / height, figure.transFigure)
     ax.grid(axis="y", alpha=0.3)
     return render_figure(figure, f"{y_label} against {x_label}")

@@ -1,10 +1,13 @@
 """Every control of every explorer changes its view."""
 
+import base64
+import io
 import re
 
 import ipywidgets
 import numpy as np
 import pytest
+from PIL import Image
 
 import mnistlib as ml
 from mnistlib import widgets
@@ -21,6 +24,10 @@ def iterate_descendants(widget):
 def get_view(explorer):
     plots = [child.value for child in iterate_descendants(explorer) if isinstance(child, ClickableHTML)]
     return explorer.view.value, *plots
+
+
+def read_first_image(html):
+    return Image.open(io.BytesIO(base64.b64decode(re.search(r"base64,([^\"]+)", html)[1])))
 
 
 def advance_stepper(stepper):
@@ -88,6 +95,39 @@ def test_every_explorer_is_covered():
 @pytest.mark.parametrize("name", EXPLORERS)
 def test_every_control_changes_the_view(mnist, name):
     assert find_ineffective_controls(EXPLORERS[name](mnist[1][:100])) == []
+
+
+@pytest.fixture
+def colour_data():
+    return ml.Dataset(np.random.default_rng(0).integers(256, size=(12, 8, 6, 3)), np.arange(12) % 2)
+
+
+@pytest.mark.parametrize(
+    "name", ["AblationExplorer", "ConfusionExplorer", "EmbeddingExplorer", "LayerFlow", "WeightNudge"]
+)
+def test_network_explorers_show_colour_images_and_nested_layers(colour_data, name):
+    block = ml.Residual([ml.Dense(4, 4), ml.Tanh()])
+    head = [ml.Flatten(), ml.Dense(6 * 4 * 4, 5), ml.ReLU(), ml.Dense(5, 2)]
+    net = ml.Network([ml.Conv2D(3, 4, 3), ml.ReLU(), block, *head], (8, 6, 3))
+    html = "".join(get_view(getattr(widgets, name)(net, colour_data)))
+    assert name == "WeightNudge" or read_first_image(html).mode == "RGB"
+
+
+def test_data_explorers_show_colour_images(colour_data):
+    browser = widgets.ImageBrowser(colour_data)
+    browser.channel.value = "blue"
+    red, green, blue = colour_data.images[0, 0, 0]
+    assert re.search(f"background:#{red:02x}{green:02x}{blue:02x};[^>]*>{blue}<", browser.view.value)
+    originals = read_first_image(widgets.AugmentPreview(colour_data).view.value)
+    np.testing.assert_array_equal(np.asarray(originals)[:8], colour_data.images[0])
+    assert widgets.RunComparison(colour_data, colour_data).runs[0].state == "finished"
+
+
+def test_greyscale_widgets_refuse_colour_images(colour_data):
+    with pytest.raises(ValueError, match=r"greyscale images of shape \(5, 3\), got \(8, 6, 3\)"):
+        widgets.NeuronSliders(colour_data)
+    with pytest.raises(ValueError, match="train must hold 28x28 greyscale images"):
+        widgets.TrainingPad(train=colour_data)
 
 
 def test_a_disconnected_control_is_detected(mnist):

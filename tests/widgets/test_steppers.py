@@ -20,7 +20,7 @@ def test_graph_stepper_reveals_values_and_then_gradients():
 
 def test_window_stepper_restarts_when_stride_or_padding_changes():
     stepper = widgets.WindowStepper()
-    for stride, padding, step_count in [(1, 2, 49), (3, 0, 1), (2, 1, 9)]:
+    for stride, padding, step_count in [(2, 2, 16), (3, 0, 1), (2, 1, 9)]:
         stepper.stride.value, stepper.padding.value = stride, padding
         assert (stepper.step.value, stepper.step.max) == (1, step_count)
         for expected in stepper.window.feature_map.flat:

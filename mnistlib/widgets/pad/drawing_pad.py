@@ -117,8 +117,8 @@ class DrawingPad(PadView):
         if segment and segment.reading and isinstance(net, Network) and not prediction.has_several_digits:
             if not prediction.sketch.is_pen_down:  # saliency costs dozens of forward passes
                 label = segment.reading.answer
-                saliency = evidence(net, image, label)
-                caption = f"Blue ink raises the probability of {self.state.model.class_names[label]}"
+                saliency, name = evidence(net, image, label), self.state.model.class_names[label]
+                caption = f"Blue ink raises the probability of {name}; orange lowers it"
             if self.tabs.children[self.tabs.selected_index or 0] is self.activation_view:
                 activations = markup.render_activations(net, image)
         figures = [markup.render_image(image, "What the network sees")]

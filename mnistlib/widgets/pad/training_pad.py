@@ -51,6 +51,8 @@ class TrainingPad(DrawingPad):
     ) -> None:
         self.comm = None  # Widget.__del__ reads it even if an argument is invalid
         train = load_mnist()[0] if train is None else train
+        if not isinstance(train, Dataset) or train.images.shape[1:] != (28, 28):
+            raise ValueError(f"train must hold 28x28 greyscale images, as the pad draws them; got {train!r}")
         net = mlp([784, 128, 64, train.classes]) if net is None else net
         if test is None:
             has_mnist_digits = train.is_mnist and train.classes == 10
@@ -150,7 +152,7 @@ class TrainingPad(DrawingPad):
 
     @limit_blas_threads()
     def _run_training(self) -> None:
-        """Train until paused or ended. A paused run holds no thread."""
+        """Train until paused or ended. To resume, this job is requested again."""
         trainer, stop_event, report_time = self.trainer, self.training_worker.stop_event, 0.0
         while trainer.state == "running":
             start_time = time.monotonic()
@@ -183,7 +185,7 @@ class TrainingPad(DrawingPad):
         if redraw_chart:
             curve = Curve(*average_losses(trainer.history.losses))
             self._chart = charts.render_chart(
-                [curve], "step", "loss", (280, 112), min_extent=[(0, 0), (10, 1)]
+                [curve], "step", "loss", (260, 112), min_extent=[(0, 0), (10, 1)]
             )
         self.progress.value = markup.render_row(self._chart, render_progress(trainer))
 

@@ -6,7 +6,7 @@ HEADER_SIZE = 16_384
 CONVERT = "then save the arrays with numpy.savez(path, x=images, y=labels); docs/formats.md has a recipe"
 UNSUPPORTED_FORMATS = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data; run `git lfs pull`, or download the file",
-    rb"PAR1": f"a Parquet file; read it with pandas.read_parquet, {CONVERT}",
+    rb"PAR1": f"a Parquet file; read it with pyarrow.parquet.read_table, {CONVERT}",
     rb"MATLAB \d": f"a MATLAB MAT file; read it with scipy.io.loadmat, {CONVERT}",
     rb"\x89HDF": f"an HDF5 file; read it with h5py.File, {CONVERT}",
     rb"(?i)(\s|%[^\n]*\n)*@relation": f"an ARFF file; read it with scipy.io.arff.loadarff, {CONVERT}",

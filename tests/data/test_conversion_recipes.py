@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pyarrow
 import pytest
 import scipy.io
 from PIL import Image
@@ -24,12 +25,12 @@ def write_arff(name, rows, labels):
 
 
 def write_parquet(name, rows, labels):
-    pandas, _ = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
+    parquet = pytest.importorskip("pyarrow.parquet")  # not in conda's pyarrow-core
     cells = []
     for row in rows:
         Image.fromarray(row.reshape(28, 28)).save(stream := io.BytesIO(), "PNG")
         cells.append({"bytes": stream.getvalue(), "path": None})
-    pandas.DataFrame({"image": cells, "label": labels}).to_parquet(name)
+    parquet.write_table(pyarrow.table({"image": cells, "label": labels}), name)
 
 
 WRITERS = {

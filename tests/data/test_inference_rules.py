@@ -176,7 +176,7 @@ def test_a_zip_inside_a_zip_is_named(tmp_path, data):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.parquet", b"PAR1\x15\x04", "Parquet.*read_parquet"),
+        ("a.parquet", b"PAR1\x15\x04", "Parquet.*read_table"),
         ("a.arff", b"% comment\n@RELATION digits\n@data\n0,0,0,0,1\n", "ARFF.*loadarff"),
         ("a.pkl.gz", gzip.compress(pickle.dumps([1, 2])), "pickle.*never loaded"),
         ("a.pkl", pickle.dumps((np.zeros(2),), protocol=0), "pickle.*never loaded"),

@@ -4,16 +4,16 @@ import re
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pytest
 from nbclient import NotebookClient
 
+from mnistlib.exercises.definition import get_exercise_name, read_exercises
 from mnistlib.exercises.expectation import UNEXPECTED_RESULT_NOTE
-from mnistlib.exercises.grading import grade_solution
-from mnistlib.exercises.specifications import get_exercises
+from tools.fold_solutions import update_folded_cells
 
 NOTEBOOK_DIRECTORY = Path(__file__).parents[1] / "notebooks"
 PATHS = sorted(NOTEBOOK_DIRECTORY.glob("[01A][0-9]_*.ipynb"))
+EXERCISES = read_exercises(NOTEBOOK_DIRECTORY)
 for_each_notebook = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 
 
@@ -21,12 +21,8 @@ def read_cells(path):
     return nbformat.read(path, 4).cells
 
 
-def read_folded_solutions(path):
-    return {
-        cell.metadata.solution: re.search(r"```python\n(.*?)```", cell.source, re.DOTALL)[1]
-        for cell in read_cells(path)
-        if "solution" in cell.metadata
-    }
+def get_solutions(path):
+    return {name: exercise.source for name, exercise in EXERCISES.items() if exercise.path.stem == path.stem}
 
 
 @for_each_notebook
@@ -42,7 +38,8 @@ def test_is_stored_executed_and_reads_without_a_kernel(path):
         assert not re.search(rf"{UNEXPECTED_RESULT_NOTE}|: +False$", output.get("text", ""), re.MULTILINE)
         assert not any("widget" in mime_type for mime_type in data), "run python -m tools.run_notebooks"
         assert "image/png" not in data or output.metadata["image/png"]["alt"]
-    assert cells[-2].source.startswith("## Questions") and "Further reading" in cells[-1].source
+    assert any(cell.source.startswith("## Questions") for cell in cells)
+    assert "Further reading" in cells[-1].source
 
 
 def test_links_lead_to_notebooks_and_the_start_page_lists_them_all():
@@ -60,13 +57,12 @@ def test_each_glossary_term_is_in_its_notebook():
     assert len(rows) > 100 and [term for term, name in rows if term.lower() not in texts[name]] == []
 
 
-def test_folded_solutions_pass_and_cover_every_exercise():
-    sources = {name: source for path in PATHS for name, source in read_folded_solutions(path).items()}
-    assert list(sources) == list(get_exercises())
-    namespace = {"np": np}
-    for name, source in sources.items():
-        exec(source, namespace)
-        assert grade_solution(name, namespace[name]) is None, name
+@for_each_notebook
+def test_exercise_cells_and_folded_solutions_match_their_definitions(path):
+    assert list(filter(None, map(get_exercise_name, read_cells(path)))) == list(get_solutions(path))
+    assert update_folded_cells(path, EXERCISES).cells == read_cells(path), (
+        "run python -m tools.fold_solutions"
+    )
 
 
 def summarise_outputs(cell):
@@ -86,12 +82,12 @@ def course_directory(tmp_path_factory):
 def test_solved_notebook_runs_the_solutions_and_any_cell_can_be_run_again(path, course_directory):
     (course_directory / "my_solutions").mkdir(exist_ok=True)
     for earlier_path in PATHS[: PATHS.index(path)]:
-        for name, source in read_folded_solutions(earlier_path).items():
+        for name, source in get_solutions(earlier_path).items():
             if not (solution_path := course_directory / "my_solutions" / f"{name}.py").exists():
                 solution_path.write_text(source)  # only when the earlier notebook's test was deselected
-    notebook, sources = nbformat.read(path, 4), read_folded_solutions(path)
+    notebook, sources = nbformat.read(path, 4), get_solutions(path)
     for cell in notebook.cells:
-        if name := cell.metadata.get("exercise"):
+        if name := get_exercise_name(cell):
             cell.source = f"{sources[name]}\n{name} = check({name})"
     code_cells = [(index, cell) for index, cell in enumerate(notebook.cells) if cell.cell_type == "code"]
 

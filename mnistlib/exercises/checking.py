@@ -1,80 +1,142 @@
-"""What the notebooks call: `check`, `load_solutions` and `report_authors`."""
+"""What the notebooks call: `check`, `load_solutions` and `report_authors`.
 
+In self-study, the reference solution replaces an answer that fails. An assignment has stored answer keys
+in place of the exercise files, so it has no reference solutions.
+"""
+
+import inspect
+import os
+import sys
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from . import solutions
-from .answer_key import Function
-from .grading import grade_solution
-from .saved_solutions import save_solution
-from .specifications import get_exercises
+from ..runtime.files import atomic_write
+from .definition import Function, read_exercises
+from .grading import create_answer_key, find_problem
+from .marking import KEY_FILE_NAME, find_package_use, read_answer_keys
+from .saved_solutions import collect_source
 
-STAND_IN_NOTE = "Until it passes, the reference solution stands in for it."
-SOLUTION_DIRECTORY = Path("my_solutions")
+FALLBACK_MESSAGE = "Until it passes, the reference solution stands in for it."
 
 
-def check(function: FunctionType) -> Function:
-    """Test your solution of the exercise of the same name, and print the outcome.
+class Course:
+    """The exercises of the notebook in the working directory, and the learner's saved solutions."""
+
+    def __init__(self) -> None:
+        self.is_assignment = Path(KEY_FILE_NAME).exists()
+        self.stored_keys = read_answer_keys(Path(KEY_FILE_NAME)) if self.is_assignment else {}
+        self.exercises = {} if self.is_assignment else read_exercises(Path())
+        self.names = list(self.stored_keys or self.exercises)
+        # Assignments share a directory. It is hidden, or nbgrader would list it as an assignment.
+        self.solution_directory = Path("../.my_solutions" if self.is_assignment else "my_solutions")
+
+    def validate_name(self, name: str) -> None:
+        """Raise a ValueError unless there is an exercise `name`."""
+        if name not in self.names:
+            raise ValueError(
+                f"no exercise is called {name}; keep the function's original name, and keep the notebook "
+                f"beside its exercises directory, or its {KEY_FILE_NAME} if it is an assignment"
+            )
+
+    def grade(self, name: str, answer: Function) -> str | None:
+        """What is wrong with `answer`; None if it is correct, or if it belongs to another assignment."""
+        if self.is_assignment:
+            return find_problem(key, answer) if (key := self.stored_keys[name]) else None
+        exercise = self.exercises[name]  # the mistakes take time, and only a wrong answer needs them
+        is_wrong = find_problem(create_answer_key(exercise, with_mistakes=False), answer)
+        return find_problem(create_answer_key(exercise), answer) if is_wrong else None
+
+    def create_fallback(self, name: str, namespace: dict[str, Any]) -> Function:
+        """The reference, calling other exercises as `namespace` defines them. In an assignment, it raises."""
+        message = f"{name} is not available. Solve it in its assignment, then run this one again."
+        placeholder = f"def {name}(*args, **kwargs): raise NotImplementedError({message!r})"
+        definitions: dict[str, Any] = {}
+        exec(placeholder if self.is_assignment else self.exercises[name].source, namespace, definitions)
+        definitions[name].is_fallback = True
+        return definitions[name]
+
+    def load(
+        self, names: tuple[str, ...], new_sources: dict[str, str]
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        """The answers up to the last of `names`, and the problem of each saved one that fails."""
+        answers: dict[str, Any] = {"__name__": "my_solutions", "np": np, "check": lambda answer: answer}
+        answers |= {name: self.create_fallback(name, answers) for name in self.names}
+        problems = {}
+        for name in self.names[: max(map(self.names.index, names), default=-1) + 1]:
+            path, namespace = self.solution_directory / f"{name}.py", dict(answers)
+            if name in new_sources or path.exists():
+                try:
+                    del namespace[name]
+                    exec(compile(new_sources.get(name) or path.read_bytes(), path, "exec"), namespace)
+                    problem = self.grade(name, namespace[name])
+                except Exception as error:
+                    problem = f"{type(error).__name__}: {error}"
+                if problem:
+                    problems[name] = problem
+                else:
+                    answers[name] = namespace[name]
+        return answers, problems
+
+    def save(self, name: str, source: str) -> None:
+        """Save `source` as the solution of `name`, if it passes when it is loaded."""
+        if problem := self.load((name,), {name: source})[1].get(name):
+            raise ValueError(
+                f"it fails without the rest of this notebook. Define what it uses inside it.\n{problem}"
+            )
+        self.solution_directory.mkdir(exist_ok=True)
+        with atomic_write(self.solution_directory / f"{name}.py") as file:
+            file.write(source.encode())
+
+
+def check(function: Function) -> Function:
+    """Test your answer to the exercise of the same name, print the outcome, and save a correct answer.
 
     Returns `function` if it is correct, and otherwise the reference solution, so that later cells run.
     """
-    name = function.__name__
-    if name not in get_exercises():
-        raise ValueError(f"no exercise is called {name}; keep the function's original name")
-    if _is_reference(function):
+    course, name = Course(), getattr(function, "__name__", repr(function))
+    course.validate_name(name)
+    if _is_fallback(function):
         print(f"{name} is the reference solution. Run the cell that defines yours, then check it.")
         return function
-    if problem := grade_solution(name, function):
-        print(f"{problem}\n{STAND_IN_NOTE}")
-        return _bind_reference(name, function.__globals__)
+    namespace = getattr(inspect.unwrap(function), "__globals__", sys._getframe(1).f_globals)
+    problem = course.grade(name, function)
+    if course.is_assignment and (problem := problem or find_package_use(name, function, namespace)):
+        print(f"{problem}\nCells that use {name} will fail until it passes.")
+        return function
+    if problem:
+        print(f"{problem}\n{FALLBACK_MESSAGE}")
+        return course.create_fallback(name, namespace)
     print("Correct! The cells below run your function.")
-    try:
-        save_solution(function, SOLUTION_DIRECTORY / f"{name}.py", get_exercises())
-    except (OSError, ValueError) as error:
-        print(f"It could not be saved for later notebooks: {error}")
+    if "NBGRADER_EXECUTION" not in os.environ:
+        try:
+            course.save(name, collect_source(name, function, namespace))
+        except (OSError, ValueError) as error:
+            print(f"It could not be saved for later notebooks: {error}")
     return function
 
 
 def load_solutions(*names: str) -> list[Function]:
     """Your correct solutions from earlier notebooks. The reference stands in for any other."""
-    if unknown_names := [name for name in names if name not in get_exercises()]:
-        raise ValueError(f"no exercise is called {unknown_names[0]}")
-    functions: dict[str, Function] = {}
-    for name in get_exercises():  # in course order, as a solution may call earlier ones
-        functions[name] = _load_solution(name, {"np": np, **functions}, is_requested=name in names)
-    report_authors(*(functions[name] for name in names))
-    return [functions[name] for name in names]
+    course = Course()
+    for name in names:
+        course.validate_name(name)
+    answers, problems = course.load(names, {})
+    for name in filter(problems.__contains__, names):
+        print(f"{course.solution_directory / name}.py does not pass its check. {problems[name]}")
+    report_authors(*(answers[name] for name in names))
+    return [answers[name] for name in names]
 
 
 def report_authors(*functions: Function) -> None:
-    """Print which of these exercise functions are yours, and which are the reference."""
-    for label, is_reference in [("Running your own", False), ("The reference stands in for", True)]:
-        if names := [function.__name__ for function in functions if _is_reference(function) == is_reference]:
+    """Print which of these exercise functions are yours, and which are not."""
+    is_assignment = Path(KEY_FILE_NAME).exists()
+    fallback_label = "Solve in an earlier assignment" if is_assignment else "The reference stands in for"
+    for label, is_fallback in [("Running your own", False), (fallback_label, True)]:
+        if names := [function.__name__ for function in functions if _is_fallback(function) == is_fallback]:
             print(f"{label}: {', '.join(names)}")
 
 
-def _load_solution(name: str, namespace: dict[str, Any], is_requested: bool) -> Function:
-    path = SOLUTION_DIRECTORY / f"{name}.py"
-    if path.exists():
-        try:
-            own_namespace = dict(namespace)
-            exec(compile(path.read_bytes(), path, "exec"), own_namespace)
-            if not (problem := grade_solution(name, own_namespace[name])):
-                return own_namespace[name]
-        except Exception as error:
-            problem = f"{type(error).__name__}: {error}"
-        if is_requested:
-            print(f"{path} does not pass its check. {problem}")
-    return _bind_reference(name, namespace)
-
-
-def _bind_reference(name: str, namespace: dict[str, Any]) -> Function:
-    """The reference solution, calling the other exercises as `namespace` defines them."""
-    return FunctionType(getattr(solutions, name).__code__, namespace)
-
-
-def _is_reference(function: Function) -> bool:
-    return getattr(function, "__code__", None) is getattr(solutions, function.__name__).__code__
+def _is_fallback(function: Function) -> bool:
+    return getattr(function, "is_fallback", False)

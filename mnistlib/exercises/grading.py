@@ -1,50 +1,138 @@
-"""Grading against the reference solutions, from which each exercise's answer key is computed."""
+"""Running an answer on an exercise's cases, and reporting its first failure."""
 
-import ast
+import contextlib
 import inspect
-from functools import cache
+import io
+import re
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from . import solutions
-from .answer_key import AnswerKey, Function, find_problem, record_outcomes, run_case
-from .specifications import get_exercises
+import numpy as np
 
+from . import diagnosis
+from .comparison import find_difference, format_value
+from .definition import Exercise, Function
 
-def grade_solution(name: str, function: Function) -> str | None:
-    """What is wrong with `function` as a solution of the exercise `name`; None if it is correct."""
-    return find_problem(create_answer_key(name), function)
-
-
-@cache
-def create_answer_key(name: str, seed: int = 0) -> AnswerKey:
-    """The answer key of the exercise `name`, whose random cases are drawn from `seed`."""
-    exercise, reference = get_exercises(seed)[name], getattr(solutions, name)
-    cases, observe = exercise.cases, exercise.observe
-    return AnswerKey(
-        parameter_names=list(inspect.signature(reference).parameters),
-        result_names=_get_result_names(reference),
-        cases=cases,
-        observe=observe,
-        expected_results=[run_case(reference, case, observe) for case in cases],
-        mistake_outcomes={
-            hint: record_outcomes(create_variant(name, *edit), cases, observe)
-            for hint, edit in exercise.mistakes.items()
-        },
-    )
+Case = tuple[Any, ...]
+UNSOLVED_MESSAGE = "Not solved yet: replace the ... with your code, and return the result."
 
 
-def create_variant(name: str, old_text: str, new_text: str) -> Function:
-    """The reference solution with one edit to its body."""
-    header, docstring, body = inspect.getsource(getattr(solutions, name)).split('"""')
-    if old_text not in body:
-        raise ValueError(f"{old_text!r} is not in the body of {name}")
-    namespace = dict(vars(solutions))
-    exec('"""'.join([header, docstring, body.replace(old_text, new_text)]), namespace)
-    return namespace[name]
+class Outcome(NamedTuple):
+    """What an answer did for one case."""
+
+    result: Any
+    error: Exception | None = None
+
+    def summarise(self) -> list[Any]:
+        """A form for comparison, in which the order of a failed operation's operands does not matter."""
+        return [None, *sorted(re.findall(r"\w+", repr(self.error)))] if self.error else [self.result]
 
 
-def _get_result_names(reference: Function) -> list[str]:
-    """The variables that `reference` returns, if it returns several."""
-    returned = ast.parse(
-        inspect.getsource(reference).splitlines()[-1].removeprefix("    return "), mode="eval"
-    ).body
-    return [ast.unparse(item) for item in returned.elts] if isinstance(returned, ast.Tuple) else []
+@dataclass
+class AnswerKey:
+    """All that grading needs. It holds no solution, so an assignment can include it."""
+
+    parameter_names: list[str]
+    result_names: list[str]  # if the result is a tuple
+    cases: list[Case]
+    observe: Function | None
+    expected_results: list[Any]
+    mistakes: list[tuple[str, list[Any]]]  # a hint, and the summary of each case's outcome
+
+
+def create_answer_key(exercise: Exercise, seed: int = 0, *, with_mistakes: bool = True) -> AnswerKey:
+    """The key of `exercise`, whose random cases are drawn from `seed`."""
+    name, observe = exercise.solution.__name__, exercise.observe
+    try:
+        cases = exercise.cases(np.random.default_rng(seed))
+        if not (isinstance(cases, list) and cases and all(isinstance(case, tuple) for case in cases)):
+            raise ValueError("cases must return a list of argument tuples, such as [(1,), (2,)]")
+        outcomes = [run_case(exercise.solution, case, observe) for case in cases]
+        for result, error in outcomes:
+            if error or find_difference(deepcopy(result), result):
+                raise error or ValueError("its result cannot be compared; reduce it with observe=")
+        mistakes = []
+        for hint, source in exercise.list_mistakes() + diagnosis.list_mutations(exercise.source):
+            if with_mistakes:
+                exec(source, namespace := dict(exercise.namespace))
+                mistakes.append(
+                    (hint, [run_case(namespace[name], case, observe).summarise() for case in cases])
+                )
+    except Exception as error:
+        raise ValueError(f"{exercise.path}: {name} is malformed: {type(error).__name__}: {error}") from error
+    returned = re.search(r"\n    return (\w+(?:, \w+)+)\n$", exercise.source)
+    result_names = returned[1].split(", ") if returned and not observe else []
+    parameter_names = list(inspect.signature(exercise.solution).parameters)
+    return AnswerKey(parameter_names, result_names, cases, observe, [o.result for o in outcomes], mistakes)
+
+
+def run_case(answer: Function, case: Case, observe: Function | None) -> Outcome:
+    """Call `answer` on a copy of `case`. A broken rule of every exercise is an AssertionError."""
+    arguments = deepcopy(case)
+    try:
+        with np.errstate(all="ignore"), contextlib.redirect_stdout(io.StringIO()) as output:
+            result = answer(*arguments)
+            if result is ...:
+                return Outcome(result)
+            if result is None:
+                raise AssertionError(diagnosis.HINTS["printed" if output.getvalue() else "none"])
+            for name, after, before in zip(
+                inspect.signature(answer).parameters, arguments, case, strict=False
+            ):
+                if isinstance(before, np.ndarray | list) and find_difference(after, before):
+                    raise AssertionError(diagnosis.HINTS["in_place"].format(name=name))
+            return Outcome(observe(result, *arguments) if observe else result)
+    except Exception as error:
+        return Outcome(None, error)
+
+
+def find_problem(key: AnswerKey, answer: Function) -> str | None:
+    """What is wrong with `answer`; None if it is correct."""
+    outcomes = [run_case(answer, case, key.observe) for case in key.cases]
+    differences = [
+        find_difference(outcome.result, expected, item_names=key.result_names)
+        for outcome, expected in zip(outcomes, key.expected_results, strict=True)
+    ]
+    for index, (case, (result, error)) in enumerate(zip(key.cases, outcomes, strict=True)):
+        if not (difference := differences[index]):
+            continue
+        if difference.actual is ... or "ellipsis" in str(error):
+            return UNSOLVED_MESSAGE
+        hint = _match_mistake(key, outcomes, index)
+        if error:
+            hint, detail = hint or diagnosis.diagnose_error(error), diagnosis.describe_error(error, answer)
+        else:
+            hint = hint or _find_ignored_argument(key, answer, outcomes)
+            hint = hint or diagnosis.diagnose_result(result, key.expected_results[index], differences[index:])
+            detail = f"{difference.message}."
+        arguments = zip(key.parameter_names, case, strict=False)
+        lines = [f"    {name} = {format_value(value)}" for name, value in arguments]
+        return "\n".join([f"Not yet. {hint}".strip(), "With", *lines, detail])
+    # Later cells pass arrays and lists by position, and may pass any other argument by name.
+    own_names = [*inspect.signature(answer).parameters, *key.parameter_names]
+    for name, own_name, value in zip(key.parameter_names, own_names, key.cases[0], strict=False):
+        if name != own_name and not isinstance(value, np.ndarray | list):
+            return f"Not yet. Later cells may pass {name} by name, so rename {own_name} to {name}."
+    return None
+
+
+def _match_mistake(key: AnswerKey, outcomes: list[Outcome], failed_index: int) -> str:
+    """The hint of the mistake that behaves most like `outcomes`: in the failed case, and in most cases."""
+    best_hint, best_count = "", (len(outcomes) - 1) // 2
+    for hint, summaries in key.mistakes:
+        matches = [not find_difference(o.summarise(), s) for o, s in zip(outcomes, summaries, strict=True)]
+        is_conclusive = all(matches) or not outcomes[failed_index].error  # many mistakes raise alike
+        if matches[failed_index] and is_conclusive and sum(matches) > best_count:
+            best_hint, best_count = hint, sum(matches)
+    return best_hint
+
+
+def _find_ignored_argument(key: AnswerKey, answer: Function, outcomes: list[Outcome]) -> str:
+    """A hint if `answer` behaves the same with a useless object as one of its arguments."""
+    for index, name in enumerate(key.parameter_names[: len(key.cases[0])]):
+        probes = [run_case(answer, (*c[:index], object(), *c[index + 1 :]), key.observe) for c in key.cases]
+        is_random = isinstance(key.cases[0][index], np.random.Generator)  # another generator never repeats
+        if not any(probe.error for probe in probes) and (is_random or not find_difference(probes, outcomes)):
+            return diagnosis.HINTS["ignored"].format(name=name)
+    return ""

@@ -31,11 +31,12 @@ def write_site(args: argparse.Namespace) -> None:
 
 
 def write_assignments(args: argparse.Namespace) -> None:
-    """Write the course as nbgrader assignments, and a wheel for students that has no solutions."""
+    """Write the course as nbgrader assignments, and a package for students that has no solutions."""
     require_package("nbgrader", extra="assignments")
     from .assignments import export_assignments  # no other command needs the exercises
 
-    export_assignments(args.directory, hints=args.hints, overwrite=args.force)
+    course_directory = export_assignments(args.directory, args.course, hints=args.hints, overwrite=args.force)
+    print(f"exported the course in {course_directory.resolve()}")
     print(f"saved {args.directory}. In it, run: nbgrader generate_assignment 01_loading_mnist")
 
 
@@ -73,6 +74,11 @@ def add_export_command(commands: argparse._SubParsersAction) -> None:
 
     assignments = add_format("assignments", write_assignments)
     assignments.add_argument("directory", type=Path, help="the course directory to write")
+    assignments.add_argument(
+        "--course",
+        type=Path,
+        help="your own copy of the course (default: this directory if it is one, or else the shipped course)",
+    )
     assignments.add_argument("--hints", action="store_true", help="keep the hint below each exercise")
 
     for parser in formats.choices.values():

@@ -2,17 +2,17 @@
 
 import ast
 import copy
-import inspect
+import functools
 import runpy
 
 import numpy as np
 import pytest
 
-from mnistlib.exercises import expect, load_solutions, solutions
-from mnistlib.exercises.grading import create_variant, grade_solution
-from mnistlib.exercises.specifications import get_exercises
+from mnistlib.exercises import expect, load_solutions
+from mnistlib.exercises.definition import get_source_directory, read_exercises
+from mnistlib.exercises.grading import create_answer_key, find_problem
 
-EXERCISES = get_exercises()
+EXERCISES = read_exercises(get_source_directory())
 OPERATOR_MUTATIONS = {
     ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult, ast.FloorDiv: ast.Div,
     ast.Pow: ast.Mult, ast.MatMult: ast.Mult, ast.USub: ast.UAdd,
@@ -28,11 +28,25 @@ METHOD_MUTATIONS = {
 }
 
 
+@functools.cache
+def get_answer_key(name):
+    return create_answer_key(EXERCISES[name])
+
+
+def grade_solution(name, answer):
+    return find_problem(get_answer_key(name), answer)
+
+
+def compile_answer(name, source):
+    exec(source, namespace := dict(EXERCISES[name].namespace))
+    return namespace[name]
+
+
 def mutate_node(node):
     """Make one small change to `node`. Returns whether there was one to make."""
     if type(getattr(node, "op", None)) in OPERATOR_MUTATIONS:
         node.op = OPERATOR_MUTATIONS[type(node.op)]()
-    elif isinstance(node, ast.Compare):
+    elif isinstance(node, ast.Compare) and type(node.ops[0]) in COMPARISON_MUTATIONS:
         node.ops = [COMPARISON_MUTATIONS[type(node.ops[0])]()]
     elif isinstance(node, ast.Attribute) and node.attr in METHOD_MUTATIONS:
         node.attr = METHOD_MUTATIONS[node.attr]
@@ -44,14 +58,12 @@ def mutate_node(node):
 
 
 def generate_mutants(name):
-    tree = ast.parse(inspect.getsource(getattr(solutions, name)))
+    tree = ast.parse(EXERCISES[name].source)
     for index in range(len(list(ast.walk(tree)))):
         mutant = copy.deepcopy(tree)
         node = list(ast.walk(mutant))[index]
         if mutate_node(node):
-            namespace = dict(vars(solutions))
-            exec(compile(mutant, "<mutant>", "exec"), namespace)
-            yield ast.unparse(node), namespace[name]
+            yield ast.unparse(node), compile_answer(name, ast.unparse(mutant))
 
 
 # These mutants compute the same function: reshape reads -2 as it does -1, and zip's strict only checks.
@@ -66,15 +78,15 @@ EQUIVALENT_MUTANTS = {
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_the_reference_passes_and_every_mutant_fails(name):
-    assert grade_solution(name, getattr(solutions, name)) is None
+    assert grade_solution(name, EXERCISES[name].solution) is None
     survivors = [text for text, mutant in generate_mutants(name) if grade_solution(name, mutant) is None]
     assert survivors == EQUIVALENT_MUTANTS.get(name, [])
 
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_each_known_mistake_gets_its_hint(name):
-    for hint, edit in EXERCISES[name].mistakes.items():
-        assert grade_solution(name, create_variant(name, *edit)).startswith(f"Not yet. {hint}")
+    for hint, source in EXERCISES[name].list_mistakes():
+        assert grade_solution(name, compile_answer(name, source)).startswith(f"Not yet. {hint}")
     for wrong in (
         lambda *_: -123.0,
         lambda *_: "text",
@@ -92,14 +104,9 @@ def test_a_failure_shows_the_input_the_returned_value_and_the_element():
         return x.T @ d_z, d_z.sum(axis=0), d_x
 
     *_, last_line = message = grade_solution("dense_backward", dense_backward).splitlines()
-    assert message[2].startswith("    x = [[") and last_line.startswith("d_x[1, 2] should be ")
+    assert message[2].startswith("    x = array([[") and last_line.startswith("d_x[1, 2] should be ")
     expected, actual = last_line.removeprefix("d_x[1, 2] should be ").removesuffix(".").split(", but is ")
     assert float(actual) == pytest.approx(1.001 * float(expected), rel=1e-6)
-
-
-def test_an_exception_gets_a_hint_only_if_the_known_mistake_raises_the_same():
-    assert "The matrix product is @" in grade_solution("dense_forward", lambda x, W, b: W * x + b)
-    assert grade_solution("dense_forward", lambda x, W, b: x.T @ W + b).startswith("Not yet.\n")
 
 
 def test_changing_an_argument_in_place_is_refused():

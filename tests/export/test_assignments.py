@@ -1,25 +1,28 @@
 """The exported course, released and marked by real nbgrader. Outside CI, most tests skip without it."""
 
-import inspect
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 import sysconfig
 import zipfile
+from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
 
-import mnistlib as ml
 from mnistlib.cli import main
-from mnistlib.exercises import assignment, marking, solutions
+from mnistlib.course import copy_course
+from mnistlib.exercises import check, load_solutions, marking
 from mnistlib.exercises.comparison import find_difference
-from mnistlib.exercises.grading import create_answer_key, create_variant
-from mnistlib.exercises.specifications import get_exercises
+from mnistlib.exercises.definition import get_source_directory, read_exercises
+from mnistlib.exercises.grading import create_answer_key, find_problem
+from mnistlib.export.assignments import STUDENT_PACKAGE_NAME, export_assignments
 
+EXERCISES = read_exercises(get_source_directory())
 ASSIGNMENT = "03_forward_pass"  # it loads an earlier solution, and its exercises call each other
 
 
@@ -34,10 +37,12 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def student_package(course, tmp_path_factory):
-    """The directory into which pip has installed the students' wheel."""
+    """The directory into which pip has installed the students' package."""
     directory = tmp_path_factory.mktemp("student-package")
-    options = ["--quiet", "--no-deps", "--no-index", "--no-compile", "--target", directory]
-    subprocess.run([sys.executable, "-m", "pip", "install", *options, *course.glob("*.whl")], check=True)
+    options = ["--quiet", "--no-deps", "--no-compile", "--target", directory]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", *options, course / STUDENT_PACKAGE_NAME], check=True
+    )
     return directory
 
 
@@ -73,16 +78,28 @@ def released_course(course):
     return course
 
 
-def test_every_exported_answer_passes_its_stored_and_hidden_tests(course, monkeypatch):
+@pytest.fixture
+def enter_autograder(course, monkeypatch):
+    """A function that sets the working directory and the environment as `nbgrader autograde` does."""
+
+    def enter():
+        (directory := course / "autograded" / "mock" / ASSIGNMENT).mkdir(parents=True, exist_ok=True)
+        monkeypatch.chdir(directory)
+        monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+
+    yield enter
+    shutil.rmtree(course / "autograded" / "mock", ignore_errors=True)
+
+
+def test_every_exported_answer_passes_its_stored_test(course, monkeypatch):
     namespace, names = {"np": np, "check": lambda function: function}, []
     for directory in sorted((course / "source").iterdir()):
         monkeypatch.chdir(directory)
         for name, source in read_answers(directory).items():
             exec(source, namespace)
-            assignment.assert_correct(name, namespace[name])
             marking.assert_correct(name, namespace[name])
             names.append(name)
-    assert names == list(get_exercises())
+    assert names == list(EXERCISES)
 
 
 def test_links_lead_to_other_assignments(course):
@@ -103,55 +120,126 @@ def test_hints_are_kept_on_request_and_edits_are_not_overwritten(course, tmp_pat
     assert b"<summary>Solution" not in (tmp_path / path).read_bytes()
 
 
-def test_calling_the_package_is_refused(course, monkeypatch):
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import mnistlib as ml\ndef relu(z): return ml.ReLU().forward(z)",
+        "from mnistlib import ReLU\nlayer = ReLU()\ndef relu(z): return layer.forward(z)",
+        "def relu(z):\n    from mnistlib import ReLU\n    return ReLU().forward(z)",
+    ],
+)
+def test_calling_the_package_is_refused(course, tmp_path, monkeypatch, source):
     monkeypatch.chdir(course / "source" / ASSIGNMENT)
-    for assert_correct in (assignment.assert_correct, marking.assert_correct):
-        for function in (solutions.relu, lambda z: solutions.relu(z), lambda z: ml.ReLU().forward(z)):
-            with pytest.raises(AssertionError, match="runs code from mnistlib/"):
-                assert_correct("relu", function)
+    (path := tmp_path / "answer.py").write_text(source)
+    namespace = {"__name__": "__main__"}
+    exec(compile(source, path, "exec"), namespace)
+    with pytest.raises(AssertionError, match="not mnistlib's"):
+        marking.assert_correct("relu", namespace["relu"])
 
 
-@pytest.mark.parametrize("name", get_exercises())
-def test_the_hidden_cases_have_other_results_than_the_stored_ones(name):
-    stored, hidden = (create_answer_key(name, seed).expected_results for seed in marking.SEEDS)
-    assert find_difference(hidden, stored, name)
+def test_no_reference_replaces_a_wrong_or_missing_answer(course, monkeypatch, capsys):
+    def relu(z):
+        return np.abs(z)
 
-
-def test_a_table_of_the_stored_results_fails_the_hidden_test(course, monkeypatch):
     monkeypatch.chdir(course / "source" / ASSIGNMENT)
-    key = create_answer_key("relu")
+    assert check(relu) is relu
+    assert "Negative elements become 0" in capsys.readouterr().out
+    with pytest.raises(NotImplementedError, match="Solve it in its assignment"):
+        load_solutions("to_rows")[0](np.zeros((1, 28, 28)))
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_hidden_cases_have_other_results_and_accept_the_solution(name):
+    stored, hidden = (
+        create_answer_key(EXERCISES[name], s, with_mistakes=False) for s in marking.MARKING_SEEDS
+    )
+    assert find_difference(hidden.expected_results, stored.expected_results)
+    assert find_problem(hidden, EXERCISES[name].solution) is None
+
+
+def test_a_table_of_the_stored_results_fails_the_hidden_test(course, monkeypatch, enter_autograder):
+    monkeypatch.chdir(course / "source" / ASSIGNMENT)
+    key = create_answer_key(EXERCISES["relu"])
     results = {z.shape: result for (z,), result in zip(key.cases, key.expected_results, strict=True)}
-    assignment.assert_correct("relu", lambda z: results[z.shape])
+    marking.assert_correct("relu", lambda z: results[z.shape])
+    enter_autograder()
+    marking.assert_correct("relu", lambda z: z.clip(0))
     with pytest.raises(AssertionError, match="should be"):
         marking.assert_correct("relu", lambda z: results[z.shape])
 
 
-@pytest.mark.parametrize("name", get_exercises())
-def test_each_known_mistake_fails_the_hidden_test(name):
-    for edit in get_exercises()[name].mistakes.values():
-        with pytest.raises(AssertionError, match="Not yet. (?!Your function runs code)"):
-            marking.assert_correct(name, create_variant(name, *edit))
+def test_nothing_that_students_get_has_a_solution(course):
+    with zipfile.ZipFile(course / STUDENT_PACKAGE_NAME) as archive:
+        names = [name for name in archive.namelist() if re.search("/(exercises|notebooks)/", name)]
+        content = b"".join(map(archive.read, names))
+    content += b"".join(path.read_bytes() for path in course.glob(f"source/*/{marking.KEY_FILE_NAME}"))
+    assert b"def assert_correct" in content and b"def observe_order" in content
+    assert [name for name in EXERCISES if re.search(rf"(def|class) {name}\b".encode(), content)] == []
+    assert not any("teachers" in path.parts for path in course.rglob("*"))
 
 
-def test_the_students_wheel_has_no_solutions(course):
-    with zipfile.ZipFile(*course.glob("*.whl")) as wheel:
-        names = [name for name in wheel.namelist() if re.search("/(exercises|notebooks)/", name)]
-        text = "".join(wheel.read(name).decode() for name in names)
-    assert "def assert_correct" in text
-    assert [name for name in get_exercises() if f"def {name}(" in text or f'"{name}"' in text] == []
+OWN_EXERCISE = """
+from mnistlib.exercises import exercise
+
+def observe_counter(counter, start):
+    return counter.add(2)
+
+@exercise(cases=lambda rng: [(0,), (int(rng.integers(99)),)], observe=observe_counter, hint="Use self.")
+class Counter:
+    def __init__(self, start):
+        self.total = start
+
+    def add(self, amount):
+        return self.total + amount
+"""
+OWN_STUB = "class Counter:\n    def add(self, amount):\n        return ...\n\nCounter = check(Counter)"
+
+
+def write_own_course(directory, definition=OWN_EXERCISE, stub=OWN_STUB):
+    (directory / "exercises").mkdir(parents=True, exist_ok=True)
+    (directory / "exercises" / "11_mine.py").write_text(definition)
+    cells = [nbformat.v4.new_code_cell(source) for source in ("from mnistlib.exercises import check", stub)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), directory / "11_mine.ipynb")
+
+
+def test_a_teacher_adds_an_exercise_to_their_own_copy_and_exports_it(course, tmp_path, monkeypatch, capsys):
+    copy_course(get_source_directory(), tmp_path / "copy")
+    write_own_course(tmp_path / "copy")
+    assert main(["export", "assignments", str(tmp_path / "out"), "--course", str(tmp_path / "copy")]) == 0
+    monkeypatch.chdir(tmp_path / "out" / "source" / "11_mine")
+    (tmp_path / "answer.py").write_text(read_answers(Path.cwd())["Counter"])
+    runpy.run_path(tmp_path / "answer.py", {"check": check})
+    assert capsys.readouterr().out.endswith("Correct! The cells below run your function.\n")
+    assert load_solutions("Counter")[0](5).add(1) == 6
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"stub": "print(1)"}, "11_mine.py: no notebook has a cell with `Counter = check"),
+        ({"stub": OWN_STUB.replace("Counter", "Other")}, "11_mine.ipynb: no file in exercises/ .* of Other"),
+        ({"stub": OWN_STUB.replace("...", "amount")}, "11_mine.ipynb: the cell of Counter must be a stub"),
+        ({"definition": OWN_EXERCISE.replace("=observe_counter", "=lambda c, s: c.add(2)")}, "top-level"),
+    ],
+)
+def test_a_malformed_course_is_refused_before_anything_is_written(tmp_path, monkeypatch, settings, message):
+    write_own_course(tmp_path, **settings)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=message):
+        export_assignments("out")
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.slow
-def test_the_release_has_no_solutions_or_hidden_tests(released_course):
+def test_the_release_has_no_solutions(released_course):
     names = []
     for directory in (released_course / "release").iterdir():
         text = (directory / f"{directory.name}.ipynb").read_text(encoding="utf-8")
-        assert not re.search(r"<summary>Solution|BEGIN SOLUTION|exercises\.marking|exercises import", text)
+        assert not re.search("<summary>Solution|BEGIN SOLUTION", text)
         for name, source in read_answers(directory).items():
-            last_line = inspect.getsource(getattr(solutions, name)).splitlines()[-1]
-            assert "return ...  # YOUR CODE HERE" in source and last_line not in source.splitlines()
+            assert "..." in source and EXERCISES[name].source not in source
             names.append(name)
-    assert sorted(names) == sorted(get_exercises())
+    assert sorted(names) == sorted(EXERCISES)
 
 
 @pytest.mark.slow
@@ -161,7 +249,7 @@ def test_nbgrader_gives_full_no_and_partial_marks(released_course):
     solved = read_answers(released_course / "source" / ASSIGNMENT)
     partly_wrong = solved | {
         "relu": solved["relu"].replace("np.maximum", "np.minimum"),  # forward calls it, and is still correct
-        "softmax": "from mnistlib.exercises.solutions import softmax",
+        "softmax": "from mnistlib import softmax",
     }
     submissions = {"solved": solved, "empty": {}, "partly_wrong": partly_wrong}
     for student, answers in submissions.items():
@@ -180,7 +268,9 @@ def test_nbgrader_gives_full_no_and_partial_marks(released_course):
 
 
 @pytest.mark.slow
-def test_a_student_with_only_the_wheel_carries_solutions_forward(released_course, student_package, tmp_path):
+def test_a_student_with_only_the_student_package_carries_solutions_forward(
+    released_course, student_package, tmp_path
+):
     from nbclient import NotebookClient
 
     output = ""

@@ -1,11 +1,12 @@
 """Finding the mistakes in a custom layer that would make training go wrong without an error."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from .base import Layer, is_built_in
+from .base import Layer, Parameter, is_built_in
 from .state import copy_layer
 
 
@@ -29,6 +30,13 @@ def _validate_layer(layer: Layer, x: np.ndarray) -> np.ndarray:
         vars(inner_layer).pop("forward", None)  # `backward` may recompute a forward pass
     d_x = layer.backward(np.ones_like(out))
 
+    copies: dict[int, Any] = {}
+    copy.deepcopy(layer, copies)  # reaches every object that the layer holds, however indirectly
+    if sum(isinstance(value, Parameter) for value in copies.values()) > len(parameters):
+        raise ValueError(
+            "a Parameter would be neither trained nor saved; create each one in __init__ or initialise, "
+            "and keep it in an attribute, a list, a dictionary or a Layer"
+        )
     if np.shape(d_x) != x.shape:
         raise ValueError(f"backward must return the input gradient, of shape {x.shape}, got {np.shape(d_x)}")
     for name, parameter in parameters.items():

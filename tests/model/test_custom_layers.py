@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -95,6 +96,17 @@ class BranchNotTrained(Branches):
         return self.branches[0].backward(d_out)
 
 
+class ParameterInObject(ml.Tanh):
+    def __init__(self):
+        self.settings = SimpleNamespace(scales=ml.Parameter(np.ones(3)))
+
+
+class ParameterFromForward(ml.Tanh):
+    def forward(self, z, training=False):
+        self.scales = ml.Parameter(np.ones(3))
+        return super().forward(z)
+
+
 class GradientNotSet(Scale):
     def backward(self, d_out):
         return d_out * self.scales.value
@@ -119,6 +131,8 @@ class NothingReturned(Scale):
         (Branches([ml.Dense(3, 3)] * 2), r"self.branches.0, Dense.*runs twice"),
         (BranchNotTrained([ml.ReLU(), ml.Dense(3, 3)]), "must assign self.branches.1.weights.gradient"),
         (Branches([ml.mlp([3, 3])]), r"branches.0 is a Network.*Sequential\(net.layers\)"),
+        (ParameterInObject(), "a Parameter would be neither trained nor saved"),
+        (ParameterFromForward(), "create each one in __init__ or initialise"),
         (GradientNotSet((3,)), "must assign self.scales.gradient"),
         (GradientAccumulated((3,)), "must assign self.scales.gradient"),
         (NothingReturned((3,)), "must return the input gradient"),

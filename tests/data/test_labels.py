@@ -56,11 +56,25 @@ def test_labels_are_joined_on_the_id(tmp_path, data, order, images_id, labels_id
     assert_same(ml.load_dataset(tmp_path), data)
 
 
+@pytest.mark.parametrize("header", [[], [["key", "answer"]]])
+def test_ids_are_recognised_by_their_values(tmp_path, data, order, header):
+    path = write_images(tmp_path / "a.csv", data, "id", range(100, 100 + len(data)))
+    labels = write_file(tmp_path / "b.csv", format_csv(header + [[100 + i, data.labels[i]] for i in order]))
+    assert_same(ml.load_dataset(path, labels=labels, label_column=1), data)
+
+
 @pytest.mark.parametrize(("ids", "message"), [(range(1, 25), "id '0'"), ([0, *range(23)], "not unique")])
 def test_ids_that_do_not_match_are_rejected(tmp_path, data, ids, message):
     write_images(tmp_path / "images.csv", data, "id", range(len(data)))
     write_file(tmp_path / "labels.csv", format_csv([["id", "label"], *zip(ids, data.labels, strict=True)]))
     with pytest.raises(ValueError, match=f"labels.csv: .*{message}"):
+        ml.load_dataset(tmp_path)
+
+
+def test_an_unnamed_index_is_not_assumed_to_be_the_id(tmp_path, data, order):
+    write_images(tmp_path / "x.csv", data, "id", order)
+    write_file(tmp_path / "y.csv", format_csv([["", "label"], *enumerate(data.labels)]))
+    with pytest.raises(ValueError, match="y.csv: the unnamed index could be a row number or 'id'"):
         ml.load_dataset(tmp_path)
 
 
@@ -176,6 +190,13 @@ def test_an_image_list_with_text_labels_and_backslashes(tmp_path, data, file_nam
     (tmp_path / "set" / file_names[3]).unlink()
     with pytest.raises(ValueError, match="a.csv: .*s 3.png: No such file"):
         ml.load_dataset(path)
+
+
+def test_an_unsupported_first_file_is_not_a_header(tmp_path, data, file_names):
+    write_file(tmp_path / "set/first.heic", b"\0\0\0\x18ftypheic")
+    rows = [["file", "label"], ["first.heic", 3], *zip(file_names, data.labels, strict=True)]
+    with pytest.raises(ValueError, match="first.heic: this is a HEIC"):
+        ml.load_dataset(write_file(tmp_path / "set/a.csv", format_csv(rows)))
 
 
 def test_image_files_are_joined_on_their_names(tmp_path, data, file_names, order):

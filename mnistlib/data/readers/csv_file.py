@@ -4,7 +4,6 @@ from typing import IO, cast
 
 import numpy as np
 
-from ...preprocessing.image_file import is_image_name
 from ..dataset import Dataset
 from ..pixels import find_invalid_values, infer_max_value, scale_to_bytes
 from .csv_table import NUMBER, CsvTable
@@ -20,7 +19,7 @@ NEGATIVE_HINT = "space-separated text from -1 to 1, as in USPS, needs (pixels + 
 def read_csv(stream: IO[bytes], entry: Entry, options: ReadOptions) -> tuple[Dataset, IdColumns]:
     """The images of the table in `entry`, and the named columns that are neither pixels nor labels."""
     table = CsvTable(stream)
-    if table.lists_images:
+    if table.path_columns:
         return _read_image_list(table, cast(Entry, entry.parent), options), {}
     names = list(table.names)
     for end in (0, -1):
@@ -56,7 +55,7 @@ def read_csv(stream: IO[bytes], entry: Entry, options: ReadOptions) -> tuple[Dat
 
 def _read_image_list(table: CsvTable, directory: Entry, options: ReadOptions) -> Dataset:
     """The image files that a column names, relative to `directory`."""
-    path_columns = [index for index, cell in enumerate(table.first_row) if is_image_name(cell)]
+    path_columns = table.path_columns
     columns = select_label_columns(table.names, options.label_column, path_columns)
     if len(path_columns) > 1:
         raise ValueError(f"{len(path_columns)} columns hold image paths; keep only one")

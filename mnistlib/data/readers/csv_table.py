@@ -17,6 +17,7 @@ from .streams import validate_size
 DELIMITERS = ";\t|,"
 PADDING = DELIMITERS + " \n\x1a"  # may follow the last cell of a row
 NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
+FILE_SUFFIX = re.compile(r"\.[a-z]\w{1,3}$", re.IGNORECASE)
 MAX_TITLE_ROWS = 50
 MAX_LINE_LENGTH = 4_000_000
 MIN_PIXEL_COLUMNS = 15  # in a table that also has a column of file names
@@ -28,7 +29,7 @@ class CsvTable:
 
     header_names: for a table with few numeric columns, the names that identify its header.
     names: the lower-case header, or else the column indices.
-    lists_images: whether a row holds the path of an image file instead of pixels.
+    path_columns: the columns with paths of image files, in a table that holds no pixels.
     rows, texts: the row numbers, and the cells of each text column, that `iterate_chunks` has read.
     """
 
@@ -39,10 +40,11 @@ class CsvTable:
         sample = [text for _, text in head[len(head) // 2 :]]  # below any title
         self.delimiter = _detect_delimiter(sample)
         cells = self._split_cells(sample[-1])
-        self.lists_images = any(map(is_image_name, cells)) and _count_numbers(cells) < MIN_PIXEL_COLUMNS
+        paths = [index for index, cell in enumerate(cells) if is_image_name(cell)]
+        self.path_columns = paths if paths and _count_numbers(cells) < MIN_PIXEL_COLUMNS else []
         rows = (self._split_cells(text) for _, text in head)
-        if self.lists_images:
-            start = next(index for index, cells in enumerate(rows) if any(map(is_image_name, cells)))
+        if self.path_columns:
+            start = next(index for index, cells in enumerate(rows) if any(map(FILE_SUFFIX.search, cells)))
         elif header_names:
             start = _find_first_label_row(list(rows), header_names)
         else:
@@ -68,7 +70,7 @@ class CsvTable:
         while lines := list(islice(self.lines, CHUNK_CELLS // width + 1)):
             numeric_lines = []
             for row, line in lines:
-                text = line.rstrip(PADDING)
+                text = _remove_redundant_quotes(line.rstrip(PADDING), delimiter)
                 if '"' in text or (delimiter == " " and ("  " in text or text[0] == " ")):
                     cell_count = len(cells := self._split_cells(text))
                     cells += [""] * (width - cell_count)
@@ -104,10 +106,15 @@ class CsvTable:
         return f"rows {lines[0][0]} to {lines[-1][0]} have a number with an invisible character in its cell"
 
     def _split_cells(self, text: str) -> list[str]:
-        return [
-            c.strip()
-            for c in next(csv.reader([text.rstrip(PADDING)], delimiter=self.delimiter, skipinitialspace=True))
-        ]
+        reader = csv.reader([text.rstrip(PADDING)], delimiter=self.delimiter, skipinitialspace=True)
+        return [cell.strip() for cell in next(reader)]
+
+
+def _remove_redundant_quotes(text: str, delimiter: str) -> str:
+    """A row without quotes, such as those around R's row names, need not be split into all its cells."""
+    if '"' not in text or '""' in text or text.count('"') % 2 or delimiter in "".join(text.split('"')[1::2]):
+        return text
+    return text.replace('"', "")
 
 
 def _parse_numbers(text: str, delimiter: str) -> np.ndarray | None:
@@ -157,11 +164,8 @@ def _find_first_label_row(rows: list[list[str]], header_names: Collection[str]) 
         return named[0] + 1
     is_numeric = [_count_numbers(list(c)) == len(c) for c in zip(*rows[len(rows) // 2 :], strict=False)]
     for index, cells in enumerate(rows):
-        if (
-            cells[0]
-            and len(cells) >= len(is_numeric)
-            and all(map(NUMBER.fullmatch, compress(cells, is_numeric)))
-        ):
+        has_numbers = all(map(NUMBER.fullmatch, compress(cells, is_numeric)))
+        if has_numbers and cells[0] and len(cells) >= len(is_numeric):
             return index
     return len(rows)
 

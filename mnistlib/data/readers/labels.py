@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections.abc import Collection, Sequence
+from itertools import product
 from pathlib import PureWindowsPath
 
 import numpy as np
 
-from ...preprocessing.image_file import is_image_name
 from ...runtime.files import wrap_file_errors
 from ..class_names import canonicalise_class_name, sort_class_names
 from ..dataset import MAX_CLASSES, Dataset, to_labels
@@ -105,32 +105,37 @@ def read_labels(
 def _read_label_table(
     table: CsvTable, label_column: int | str | None, image_count: int
 ) -> tuple[np.ndarray, list[str] | None, IdColumns]:
-    paths = [index for index, cell in enumerate(table.first_row) if is_image_name(cell)]
-    columns = select_label_columns(table.names, label_column, paths)
-    ids = {i for i, name in enumerate(table.names) if table.has_header and not name.isdecimal()} | {*paths}
+    columns = select_label_columns(table.names, label_column, table.path_columns)
+    # Of the unnamed columns, which may be hundreds of pixels, only the first two could be ids.
+    ids = {i for i, name in enumerate(table.names) if i < 2 or not name.isdecimal()} | {*table.path_columns}
+    ids -= {*columns}
     is_vector = len(columns) == 1
     values = table.read_columns(set() if is_vector else {*columns}, ids | {*columns} if is_vector else ids)
     # A header that pandas writes for unnamed columns is indistinguishable from data, except by the row count.
     if not table.has_header and table.first_row in (table.names, ["y"]) and len(values) == image_count + 1:
         values, table.rows = values[1:], table.rows[1:]
         table.texts = {column: cells[1:] for column, cells in table.texts.items()}
-    id_columns = {table.names[column]: table.texts[column] for column in sorted(ids - {*columns})}
+    id_columns = {table.names[column]: table.texts[column] for column in sorted(ids)}
     return *(parse_label_column(table, columns[0]) if is_vector else (values[:, columns], None)), id_columns
 
 
 def _match_rows(image_ids: IdColumns, label_ids: IdColumns) -> list[int] | slice:
-    """The row of each image's label: by the column that both tables have, or else in order."""
-    shared = sorted(
-        image_ids.keys() & label_ids, key=lambda name: (not name, not INDEX_NAME.fullmatch(name), name)
-    )
-    if shared:
-        return _join_ids(image_ids[shared[0]], label_ids[shared[0]])
-    for name in filter(INDEX_NAME.fullmatch, label_ids):
-        for ids in image_ids.values():
-            if set(ids) == set(label_ids[name]):
-                return _join_ids(ids, label_ids[name])
-        numbers = [int(cell) for cell in label_ids[name] if cell.isdecimal()]
-        if numbers != sorted(numbers) and max(numbers) <= len(numbers):
+    """The row of each image's label: by the ids that both tables have, or else in order."""
+    pairs = sorted(product(image_ids, label_ids), key=lambda pair: (pair[0] != pair[1], "" in pair))
+    for image_name, label_name in pairs:  # "" is the name of pandas' row index
+        images, labels = image_ids[image_name], label_ids[label_name]
+        is_named_id = all(name and INDEX_NAME.fullmatch(name) for name in (image_name, label_name))
+        has_same_ids = len(set(images)) == len(images) and set(images) <= set(labels)
+        if has_same_ids and images != labels and bool(image_name) != bool(label_name):
+            raise ValueError(
+                f"the unnamed index could be a row number or {image_name or label_name!r}; "
+                "give both columns one name to join on them, or remove the index to use the row order"
+            )
+        if is_named_id or has_same_ids or image_name == label_name == "":
+            return _join_ids(images, labels)
+    for name, cells in label_ids.items():
+        numbers = [int(cell) for cell in cells if cell.isdecimal()]
+        if numbers != sorted(numbers) and len(set(numbers)) == len(cells) >= max(numbers):
             raise ValueError(
                 f"the column {name!r} is a shuffled row index, but the images have no such column; "
                 "sort the rows by it, or remove it if they are in the images' order"

@@ -62,7 +62,8 @@ class Course:
     ) -> tuple[dict[str, Any], dict[str, str]]:
         """The answers up to the last of `names`, and the problem of each saved one that fails."""
         answers: dict[str, Any] = {"__name__": "my_solutions", "np": np, "check": lambda answer: answer}
-        answers |= {name: self.create_fallback(name, answers) for name in self.names}
+        for name in self.names:  # in order, as a class may derive from an earlier one
+            answers[name] = self.create_fallback(name, answers)
         problems = {}
         for name in self.names[: max(map(self.names.index, names), default=-1) + 1]:
             path, namespace = self.solution_directory / f"{name}.py", dict(answers)
@@ -139,4 +140,4 @@ def report_authors(*functions: Function) -> None:
 
 
 def _is_fallback(function: Function) -> bool:
-    return getattr(function, "is_fallback", False)
+    return "is_fallback" in getattr(function, "__dict__", {})  # not inherited from a base class

@@ -94,7 +94,8 @@ def diagnose_result(result: Any, expected_result: Any, differences: list[Any]) -
         cause = "order"
     elif not has_compatible_type(actual, expected):
         is_convertible = isinstance(actual, list | tuple) and isinstance(expected, np.ndarray)
-        cause = "none_item" if actual is None else "list_for_array" if is_convertible else "type"
+        cause = "list_for_array" if is_convertible else "not_called" if callable(actual) else "type"
+        cause = "none_item" if actual is None else cause
     elif isinstance(expected, tuple | list):
         cause = "too_few" if len(actual) < len(expected) else "too_many"
     elif not is_numeric(expected):

@@ -108,7 +108,7 @@ def find_problem(key: AnswerKey, answer: Function) -> str | None:
             detail = f"{difference.message}."
         arguments = zip(key.parameter_names, case, strict=False)
         lines = [f"    {name} = {format_value(value)}" for name, value in arguments]
-        return "\n".join([f"Not yet. {hint}".strip(), "With", *lines, detail])
+        return "\n".join([f"Not yet. {hint}".strip(), *["With"] * bool(lines), *lines, detail])
     # Later cells pass arrays and lists by position, and may pass any other argument by name.
     own_names = [*inspect.signature(answer).parameters, *key.parameter_names]
     for name, own_name, value in zip(key.parameter_names, own_names, key.cases[0], strict=False):

@@ -49,7 +49,7 @@ def assert_correct(name: str, answer: Function) -> None:
 def find_package_use(name: str, answer: Function, namespace: dict[str, Any]) -> str | None:
     """A message if `answer`, or anything that it uses, refers to mnistlib, which has most of the answers."""
     code = ast.unparse(ast.parse(collect_source(name, answer, namespace)))  # without comments
-    is_refused = "mnistlib" in f"{code} {getattr(answer, '__module__', '')}" or hasattr(answer, "is_fallback")
+    is_refused = "mnistlib" in f"{code} {getattr(answer, '__module__', '')}"
     return "Not yet. Use only Python, NumPy and your own code, not mnistlib's." if is_refused else None
 
 

@@ -153,7 +153,7 @@ def test_the_hidden_cases_have_other_results_and_accept_the_solution(name):
     stored, hidden = (
         create_answer_key(EXERCISES[name], s, with_mistakes=False) for s in marking.MARKING_SEEDS
     )
-    assert find_difference(hidden.expected_results, stored.expected_results)
+    assert not hidden.parameter_names or find_difference(hidden.expected_results, stored.expected_results)
     assert find_problem(hidden, EXERCISES[name].solution) is None
 
 

@@ -1,7 +1,5 @@
 """Ablation: set hidden neurons to zero, and measure the accuracy that is lost."""
 
-from html import escape
-
 import numpy as np
 
 from ..data.dataset import Dataset
@@ -11,7 +9,7 @@ from ..runtime.parallel import limit_blas_threads
 from . import markup
 from .base import Explorer, create_dropdown, create_row
 from .clickable import ClickableHTML
-from .explorers import get_class_names, validate_image_dataset
+from .explorers import get_output_names, validate_image_dataset
 
 GROUP_SIZE = 8  # neurons switched off by one button press
 TOP_IMAGE_COUNT = 20
@@ -29,7 +27,7 @@ class AblationExplorer(Explorer):
             raise ValueError("net has no hidden Dense layer, so it has no neurons to switch off")
         super().__init__()
         self.net, self.images = net.copy(), data.images
-        self.class_names = get_class_names(net, data)
+        self.class_names = get_output_names(net, data)
         self.activations = {depth: self.net.activations(data, depth) for depth in depths}
         self.keep_masks = {depth: np.ones(self.activations[depth].shape[1], bool) for depth in depths}
         self.baseline_predictions = self.predict()
@@ -118,15 +116,8 @@ class AblationExplorer(Explorer):
         rows = []
         for index, (name, mask) in enumerate(groups):
             accuracy, baseline = is_correct[mask].mean(), was_correct[mask].mean()
-            gradient = (
-                f"var(--ml-accent) {accuracy:.1%}, var(--ml-warn) 0 {baseline:.1%}, var(--jp-layout-color2) 0"
-            )
             change = f"{100 * (accuracy - baseline):+.1f}" if accuracy != baseline else ""
-            rows.append(
-                f'<div class="ml-bar{"" if index else " ml-top"}"><span>{escape(name)}</span>'
-                f'<div class="ml-track" style="background:linear-gradient(to right, {gradient})"></div>'
-                f"<span>{accuracy:.1%}</span><span>{change}</span></div>"
-            )
+            rows.append(markup.render_bar(name, accuracy, [f"{accuracy:.1%}", change], index == 0, baseline))
         counts = [
             markup.render_note(f"Hidden layer {number}: {np.sum(~mask)} of {len(mask)} neurons off")
             for number, mask in enumerate(self.keep_masks.values(), 1)

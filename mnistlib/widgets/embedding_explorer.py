@@ -4,7 +4,6 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..data.dataset import Dataset
-from ..handwriting.prediction import read
 from ..model.network import Network
 from ..nn.activations import Activation
 from ..palette import get_colour
@@ -12,7 +11,7 @@ from . import markup
 from .base import Explorer, create_dropdown, create_row
 from .clickable import ClickableHTML
 from .embedding import compute_pca, compute_tsne
-from .explorers import get_class_names, validate_image_dataset
+from .explorers import get_output_names, validate_image_dataset
 
 MAX_POINT_COUNT = 800
 METHODS = {"t-SNE": compute_tsne, "PCA": compute_pca}
@@ -32,7 +31,7 @@ class EmbeddingExplorer(Explorer):
         super().__init__()
         self.indices = np.sort(np.random.default_rng(0).permutation(len(data))[:MAX_POINT_COUNT])
         self.net, self.data, self.labels = net.copy(), data[self.indices], labels[self.indices]
-        self.class_names = get_class_names(net, data)
+        self.class_names = get_output_names(net, data)
         self.predictions = self.net.activations(self.data).argmax(axis=1)
         self._embeddings: dict[tuple[int, str], np.ndarray] = {}
 
@@ -71,9 +70,8 @@ class EmbeddingExplorer(Explorer):
         index = self.point.value
         image = self.data.images[index]
         caption = f"Image {self.indices[index]}, label {self.class_names[self.labels[index]]}"
-        return markup.render_image(image, caption, 140 / max(image.shape)) + markup.render_probabilities(
-            read(self.net, image), class_names=self.class_names
-        )
+        figure = markup.render_image(image, caption, 140 / max(image.shape))
+        return figure + markup.render_prediction(self.net, image, self.class_names)
 
     def _render_plot(self, embedding: np.ndarray) -> str:
         size, spans = np.array(PLOT_SIZE), np.ptp(embedding, axis=0)

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..data.ascii_art import ascii_art
 from ..data.augmentation import Augment
+from ..data.class_names import get_class_names
 from ..data.dataset import Dataset
 from ..data.synthetic.glyphs import build_rotation_matrix, get_form_strokes
-from ..handwriting.prediction import read
 from ..model.network import Network
 from ..nn.convolution import Conv2D
 from ..nn.layers import Dense
@@ -31,10 +31,9 @@ def validate_image_dataset(net: Network, data: Dataset) -> np.ndarray:
     return net.validate_labels(data)
 
 
-def get_class_names(net: Network, data: Dataset | None = None) -> list[str]:
+def get_output_names(net: Network, data: Dataset) -> list[str]:
     """A name for each output of `net`: its own, else that in `data`, else the output's index."""
-    names = net.class_names or (data and data.class_names) or []
-    return [*names, *map(str, range(len(names), net.classes))][: net.classes]
+    return get_class_names(net.class_names or data.class_names, net.classes)[: net.classes]
 
 
 class ImageBrowser(Explorer):
@@ -91,12 +90,8 @@ class LayerFlow(Explorer):
             inputs.append(markup.render_image(tiles, caption, 224 / len(tiles[0])))
         legend = markup.render_note("Blue is positive, orange is negative, and black is zero.")
         activations = markup.render_row(*inputs) + markup.render_activations(self.net, image, 186) + legend
-        return markup.render_row(
-            f'<div style="width:590px">{activations}</div>',
-            markup.render_probabilities(
-                read(self.net, image), class_names=get_class_names(self.net, self.data)
-            ),
-        )
+        prediction = markup.render_prediction(self.net, image, get_output_names(self.net, self.data))
+        return markup.render_row(f'<div style="width:590px">{activations}</div>', prediction)
 
 
 class WeightNudge(Explorer):
@@ -154,7 +149,7 @@ class ConfusionExplorer(Explorer):
         super().__init__()
         self.labels = validate_image_dataset(net, data)
         self.data, self.predictions = data, net.activations(data).argmax(axis=1)
-        self.class_names = get_class_names(net, data)
+        self.class_names = get_output_names(net, data)
         matrix = confusion_matrix(self.labels, self.predictions, net.classes)
         errors = matrix - np.diag(matrix.diagonal())
         cells = [
@@ -254,4 +249,4 @@ class DistortDigit(Explorer):
             markup.render_image(raw_image, "As drawn", 7),
             markup.render_image(input_image, "The network's input", 7),
         )
-        return markup.render_row(*figures, markup.render_probabilities(read(self.net, input_image)))
+        return markup.render_row(*figures, markup.render_prediction(self.net, input_image))

@@ -8,7 +8,8 @@ from html import escape
 
 import numpy as np
 
-from ..handwriting.prediction import Reading
+from ..data.class_names import get_class_names
+from ..handwriting.prediction import Reading, read
 from ..model.network import Network
 from ..nn.activations import Activation
 from ..palette import PALETTE
@@ -98,25 +99,23 @@ def get_column_count(count: int) -> int:
     return 2 ** math.ceil(math.log2(count) / 2)
 
 
-def render_probabilities(
-    reading: Reading | None,
-    class_count: int = 10,
-    hint: str = "Draw a digit",
-    class_names: Sequence[str] | None = None,
-) -> str:
+def render_prediction(net: Network, image: np.ndarray, class_names: Sequence[str] | None = None) -> str:
+    """Render the prediction of `net` for `image`. The input check is off, since explorers are experiments."""
+    names = get_class_names(class_names or net.class_names, net.classes)
+    return render_probabilities(read(net, image, check_input=False), names)
+
+
+def render_probabilities(reading: Reading | None, class_names: Sequence[str], hint: str = "") -> str:
     """Render the predicted class above its bars, or `hint` above empty bars if `reading` is None."""
-    names = class_names or [
-        str(label) for label in range(len(reading.probabilities) if reading else class_count)
-    ]
     if reading is None:
         headline = f'<span class="ml-answer"></span>{render_note(hint)}'
     elif reading.sure:
-        style = "ml-answer ml-long" if max(map(len, names)) > 6 else "ml-answer"
-        headline = f'<span class="{style}">{escape(names[reading.answer])}</span>'
+        style = "ml-answer ml-long" if max(map(len, class_names)) > 6 else "ml-answer"
+        headline = f'<span class="{style}">{escape(class_names[reading.answer])}</span>'
     else:
-        note = render_note(f"perhaps {names[reading.answer]}")
+        note = render_note(f"perhaps {class_names[reading.answer]}")
         headline = f'<span class="ml-answer ml-unsure">not sure</span>{note}'
-    bars = render_bars(reading, names)
+    bars = render_bars(reading, class_names)
     return f'<div class="ml-reading"><div class="ml-headline">{headline}</div>{bars}</div>'
 
 
@@ -128,15 +127,19 @@ def render_bars(reading: Reading | None, class_names: Sequence[str]) -> str:
         indices = np.argsort(-probabilities, kind="stable")[:MAX_BAR_COUNT]
     bars = []
     for index in indices.tolist():
-        style = "ml-bar ml-top" if reading and index == reading.answer else "ml-bar"
-        fill = f'<div class="ml-fill" style="width:{probabilities[index]:.1%}"></div>'
         percentage = f"{probabilities[index]:.0%}" if reading else ""
-        bars.append(
-            f'<div class="{style}"><span>{escape(class_names[index])}</span>'
-            f'<div class="ml-track">{fill}</div><span>{percentage}</span></div>'
-        )
+        is_answer = reading is not None and index == reading.answer
+        bars.append(render_bar(class_names[index], probabilities[index], [percentage], is_answer))
     name_width = 0.65 * min(max(map(len, class_names)), 12) + 0.5
     return f'<div style="--ml-name-width:{name_width:.1f}em">{"".join(bars)}</div>'
+
+
+def render_bar(name: str, fraction: float, columns: Sequence[str], is_bold: bool, baseline: float = 0) -> str:
+    """Render a bar of length `fraction` between `name` and `columns`. The gap to `baseline` is orange."""
+    fill = f'<div class="ml-fill" style="width:{fraction:.1%}"></div>'
+    track = f'<div class="ml-track" style="--ml-baseline:{baseline:.1%}">{fill}</div>'
+    cells = "".join(f"<span>{text}</span>" for text in columns)
+    return f'<div class="ml-bar{" ml-top" * is_bold}"><span>{escape(name)}</span>{track}{cells}</div>'
 
 
 @limit_blas_threads()

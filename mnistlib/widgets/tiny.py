@@ -3,12 +3,11 @@
 import ipywidgets as widgets
 import numpy as np
 
+from ..data.class_names import get_class_names
 from ..data.dataset import Dataset
-from ..handwriting.prediction import read
 from ..model.network import Network
 from . import markup
 from .base import Explorer, create_row, create_slider
-from .explorers import get_class_names
 
 
 class NeuronSliders(Explorer):
@@ -67,9 +66,7 @@ class ClickGrid(Explorer):
 
     def render(self) -> str:
         image = np.reshape([cell.value for cell in self.cells], (5, 3))
-        return markup.render_probabilities(
-            read(self.net, image) if image.any() else None,
-            self.net.classes,
-            "Click some pixels",
-            get_class_names(self.net),
-        )
+        if image.any():
+            return markup.render_prediction(self.net, image)
+        names = get_class_names(self.net.class_names, self.net.classes)
+        return markup.render_probabilities(None, names, "Click some pixels")

@@ -36,7 +36,7 @@ class Trainer:
                 self.step = step
                 return
             self._steps.close()
-            self.test_accuracy = self.net.accuracy(self.test)
+            self.test_accuracy = self.net.accuracy(self.test, check_input=False)
             self.state = "stopped" if stop else "finished"
         except Exception as error:
             self.error, self.state = error, "failed"

@@ -130,6 +130,13 @@ def test_greyscale_widgets_refuse_colour_images(colour_data):
         widgets.TrainingPad(train=colour_data)
 
 
+@pytest.mark.parametrize("name", ["LayerFlow", "EmbeddingExplorer"])
+def test_explorers_show_the_prediction_for_images_that_the_input_check_refuses(mnist, name):
+    net, inverted = ml.pretrained("one-pass"), ml.Dataset(255 - mnist[1].images[:5], mnist[1].labels[:5])
+    probability = net.predict_proba(inverted, check_input=False)[0].max()
+    assert f">{probability:.0%}<" in getattr(widgets, name)(net, inverted).view.value
+
+
 def test_a_disconnected_control_is_detected(mnist):
     explorer = widgets.AugmentPreview(mnist[1])
     explorer.sliders["shear"].unobserve_all()

@@ -22,6 +22,12 @@ SYMBOLS = {
 }
 
 
+def synchronise_state(state):
+    state.reload_drawings()
+    state.learn()
+    state.predict()
+
+
 def draw_strokes(state, strokes, scale=3.5, offset=(20, 20)):
     for stroke in strokes:
         first_point, *points = (np.array(stroke) * scale + offset).tolist()
@@ -39,11 +45,11 @@ def draw_digits(state, text, scale=2):
 def press_keys(state, *keys):
     for key in keys:
         state.press_key(key)
-    state.synchronise()
+    synchronise_state(state)
 
 
 def get_answer(state):
-    state.synchronise()
+    synchronise_state(state)
     assert state.prediction.error is None and state.learning_result.error is None
     names = state.model.class_names
     return "".join(names[segment.reading.answer] for segment in state.prediction.segments)
@@ -82,7 +88,7 @@ from mnistlib.widgets.pad.state import PadState
 state = PadState(create_model())
 state.begin_stroke(100, 100), state.extend_stroke(300, 100), state.extend_stroke(180, 400)
 print(state.predict().segments[0].reading.answer)
-state.press_key("1"), state.synchronise()
+state.press_key("1"), synchronise_state(state)
 print(state.prediction.segments[0].reading.answer)
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
@@ -143,7 +149,7 @@ def test_random_actions_match_a_reference_model(seed):
             state.finish()
             is_finished, is_pen_down = bool(strokes), False
         elif action == "synchronise":
-            state.synchronise()
+            synchronise_state(state)
             assert learned.get(state.yours, {}) == labels and not state.is_learning
             assert len(state.prediction.segments) == bool(strokes)
             for segment in state.prediction.segments:
@@ -202,7 +208,7 @@ def test_a_removed_label_has_no_residual_effect():
     press_keys(state, "Backspace")
     np.testing.assert_array_equal(state.yours.parameters, networks[1].parameters)
     state.delete_drawing(1)
-    state.synchronise()
+    synchronise_state(state)
     np.testing.assert_array_equal(state.yours.parameters, ml.teach(net, ml.Drawings().dataset()).parameters)
 
 

@@ -94,7 +94,7 @@ class DrawingPad(PadView):
                 None,
                 "This looks like several digits. Draw one, or use NumberPad for whole numbers.",
             )
-        bars = markup.render_probabilities(reading, hint=hint, class_names=model.class_names)
+        bars = markup.render_probabilities(reading, model.class_names, hint)
         # benchmarks/pad.py matches a prediction to a pointer move by data-points.
         self.bars.value = f'<div data-points="{prediction.sketch.point_count}">{bars}</div>'
         self._detail_worker.request(self._update_explanation)

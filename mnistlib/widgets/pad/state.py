@@ -2,7 +2,7 @@
 
 Input methods are fast, and only change state. The three slow methods, `reload_drawings`, `learn` and
 `predict`, each read immutable values and assign one immutable result. A view can therefore call them on
-background threads without locks, or call `synchronise` where there are no threads.
+background threads without locks, or in that order where there are no threads.
 """
 
 import itertools
@@ -304,12 +304,6 @@ class PadState:
             prediction = Prediction(sketch, classifier, error=error)
         self.prediction = prediction
         return prediction
-
-    def synchronise(self) -> None:
-        """Run all three slow computations, in dependency order."""
-        self.reload_drawings()
-        self.learn()
-        self.predict()
 
     def get_selected_segment(self, prediction: Prediction) -> Segment | None:
         """Return the segment at `selected_index`, or the last one if there are fewer."""

@@ -1,19 +1,27 @@
 """What nbval cannot see: the notebooks are stored complete, can be solved, and survive being re-run."""
 
+import ast
 import re
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 from nbclient import NotebookClient
 
 from mnistlib.exercises.definition import get_exercise_name, read_exercises
 from mnistlib.exercises.expectation import UNEXPECTED_RESULT_NOTE
+from mnistlib.exercises.grading import create_answer_key, find_problem
 from tools.fold_solutions import update_folded_cells
 
 NOTEBOOK_DIRECTORY = Path(__file__).parents[1] / "notebooks"
 PATHS = sorted(NOTEBOOK_DIRECTORY.glob("[01A][0-9]_*.ipynb"))
 EXERCISES = read_exercises(NOTEBOOK_DIRECTORY)
+ALTERNATIVES = {
+    node.name: ast.unparse(node)
+    for node in ast.parse((Path(__file__).parent / "exercises" / "alternative_answers.py").read_bytes()).body
+    if isinstance(node, ast.FunctionDef)
+}
 for_each_notebook = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 
 
@@ -63,6 +71,32 @@ def test_exercise_cells_and_folded_solutions_match_their_definitions(path):
     assert update_folded_cells(path, EXERCISES).cells == read_cells(path), (
         "run python -m tools.fold_solutions"
     )
+
+
+def test_each_alternative_answer_is_accepted_and_differs_from_the_reference():
+    namespace = {"np": np} | {name: exercise.solution for name, exercise in EXERCISES.items()}
+    for name, source in ALTERNATIVES.items():
+        exec(source, namespace)
+        assert (
+            find_problem(create_answer_key(EXERCISES[name], with_mistakes=False), namespace[name]) is None
+        ), name
+        assert ast.dump(ast.parse(source)) != ast.dump(ast.parse(EXERCISES[name].source))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", list(filter(get_solutions, PATHS)), ids=lambda path: path.stem)
+def test_notebook_runs_with_answers_that_differ_from_the_reference(path, tmp_path):
+    (tmp_path / "my_solutions").mkdir()
+    for name, source in ALTERNATIVES.items():
+        (tmp_path / "my_solutions" / f"{name}.py").write_text(source)
+    notebook = nbformat.read(path, 4)
+    for cell in notebook.cells:
+        if name := get_exercise_name(cell):
+            cell.source = f"{ALTERNATIVES.get(name, EXERCISES[name].source)}\n{name} = check({name})"
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}, store_widget_state=False).execute()
+    text = "".join(summarise_outputs(cell)[0] for cell in notebook.cells if cell.cell_type == "code")
+    assert text.count("Correct!") == len(get_solutions(path))
+    assert not re.search(rf"stands in|not be saved|{UNEXPECTED_RESULT_NOTE}|agrees?: +False", text), text
 
 
 def summarise_outputs(cell):

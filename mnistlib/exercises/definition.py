@@ -22,6 +22,7 @@ class Exercise:
     hint: str = ""
     mistakes: dict[str, Edit | list[Edit]] = field(default_factory=dict)
     observe: Function | None = None
+    max_loop_count: int | None = None
     path: Path = field(init=False)
     solution: Function = field(init=False)
     source: str = field(init=False)  # of the solution, without the decorator
@@ -49,6 +50,7 @@ def exercise(**settings: Any) -> Function:
     hint: the Markdown of the folded hint.
     mistakes: for each feedback message, an Edit that makes the solution wrong in that way, or a list.
     observe: a function from (result, *arguments) to what is compared. A failed `assert` in it is feedback.
+    max_loop_count: the most loops that an answer may have, where more would take hours in later cells.
     """
 
     def attach_exercise(solution: Any) -> Any:

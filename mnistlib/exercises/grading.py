@@ -1,6 +1,7 @@
 """Running an answer on an exercise's cases, and reporting its first failure."""
 
 import contextlib
+import dis
 import inspect
 import io
 import re
@@ -37,6 +38,7 @@ class AnswerKey:
     result_names: list[str]  # if the result is a tuple
     cases: list[Case]
     observe: Function | None
+    max_loop_count: int | None
     expected_results: list[Any]
     mistakes: list[tuple[str, list[Any]]]  # a hint, and the summary of each case's outcome
 
@@ -45,9 +47,9 @@ def create_answer_key(exercise: Exercise, seed: int = 0, *, with_mistakes: bool 
     """The key of `exercise`, whose random cases are drawn from `seed`."""
     name, observe = exercise.solution.__name__, exercise.observe
     try:
-        cases = exercise.cases(np.random.default_rng(seed))
+        cases = exercise.cases(np.random.default_rng(seed)) if callable(exercise.cases) else None
         if not (isinstance(cases, list) and cases and all(isinstance(case, tuple) for case in cases)):
-            raise ValueError("cases must return a list of argument tuples, such as [(1,), (2,)]")
+            raise ValueError("cases must be a function from rng to a list of argument tuples, such as [(1,)]")
         outcomes = [run_case(exercise.solution, case, observe) for case in cases]
         for result, error in outcomes:
             if error or find_difference(deepcopy(result), result):
@@ -64,7 +66,10 @@ def create_answer_key(exercise: Exercise, seed: int = 0, *, with_mistakes: bool 
     returned = re.search(r"\n    return (\w+(?:, \w+)+)\n$", exercise.source)
     result_names = returned[1].split(", ") if returned and not observe else []
     parameter_names = list(inspect.signature(exercise.solution).parameters)
-    return AnswerKey(parameter_names, result_names, cases, observe, [o.result for o in outcomes], mistakes)
+    results = [outcome.result for outcome in outcomes]
+    return AnswerKey(
+        parameter_names, result_names, cases, observe, exercise.max_loop_count, results, mistakes
+    )
 
 
 def run_case(answer: Function, case: Case, observe: Function | None) -> Outcome:
@@ -109,12 +114,25 @@ def find_problem(key: AnswerKey, answer: Function) -> str | None:
         arguments = zip(key.parameter_names, case, strict=False)
         lines = [f"    {name} = {format_value(value)}" for name, value in arguments]
         return "\n".join([f"Not yet. {hint}".strip(), *["With"] * bool(lines), *lines, detail])
+    if (
+        key.max_loop_count is not None
+        and _count_loops(getattr(answer, "__code__", None)) > key.max_loop_count
+    ):
+        return f"Not yet. {diagnosis.HINTS['slow']}"
     # Later cells pass arrays and lists by position, and may pass any other argument by name.
     own_names = [*inspect.signature(answer).parameters, *key.parameter_names]
     for name, own_name, value in zip(key.parameter_names, own_names, key.cases[0], strict=False):
         if name != own_name and not isinstance(value, np.ndarray | list):
             return f"Not yet. Later cells may pass {name} by name, so rename {own_name} to {name}."
     return None
+
+
+def _count_loops(code: Any) -> int:
+    """The number of `for` loops in `code`, with those of comprehensions. 0 if it is not a code object."""
+    if not inspect.iscode(code):
+        return 0
+    own_count = sum(instruction.opname == "FOR_ITER" for instruction in dis.get_instructions(code))
+    return own_count + sum(map(_count_loops, code.co_consts))
 
 
 def _match_mistake(key: AnswerKey, outcomes: list[Outcome], failed_index: int) -> str:

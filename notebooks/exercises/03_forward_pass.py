@@ -45,6 +45,7 @@ def sample_probability_cases(rng):
         "Add b after the product.": ("W + b", "(W + b)"),
         "Return z itself, with no activation function.": "return np.maximum(x @ W + b, 0)",
     },
+    max_loop_count=1,
 )
 def dense_forward(x, W, b):
     return x @ W + b
@@ -59,7 +60,7 @@ def dense_forward(x, W, b):
             "return np.max(0, z)",
             "return z.max()",
         ],
-        "Python's max takes single numbers. Use np.maximum.": ("np.maximum", "max"),
+        "Python's max and if take single numbers. Use np.maximum.": ("np.maximum", "max"),
         "Negative elements become 0, not positive.": "return np.abs(z)",
         "Positive elements keep their values, however large.": [
             "return z > 0",

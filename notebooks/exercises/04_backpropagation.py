@@ -96,6 +96,7 @@ def neuron_backward(x, w, b, target):
             ("d_z @ W.T", wrong) for wrong in ("W @ d_z.T", "W.T @ d_z", "W @ d_z", "d_z @ W")
         ],
     },
+    max_loop_count=1,
 )
 def dense_backward(x, W, d_z):
     d_W = x.T @ d_z

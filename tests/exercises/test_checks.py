@@ -3,12 +3,11 @@
 import ast
 import copy
 import functools
-import runpy
+import textwrap
 
-import numpy as np
 import pytest
 
-from mnistlib.exercises import expect, load_solutions
+from mnistlib.exercises import check, expect
 from mnistlib.exercises.definition import get_source_directory, read_exercises
 from mnistlib.exercises.grading import create_answer_key, find_problem
 
@@ -128,38 +127,140 @@ def test_another_correct_tie_rule_is_accepted():
     assert grade_solution("max_pool_backward", max_pool_backward) is None
 
 
-NOTEBOOK_SOURCE = """
-import numpy as np
-from numpy import abs as absolute
-from mnistlib.exercises import check
-HALF = 0.5
-def add_magnitude(z):
-    return z + absolute(z)
-def relu(z):
-    return HALF * add_magnitude(z)
-def dense_forward(x, W, b):
-    return x @ W
-def forward(layers, x):
-    return ...
-relu, dense_forward, forward = check(relu), check(dense_forward), check(forward)
+# An exercise, a wrong body, part of its feedback, and the edit that the feedback asks for.
+FOLLOWED_HINTS = [
+    ("to_rows", "return (images.reshape(-1, 784) / 255).tolist()", "array is needed", (".tolist()", "")),
+    ("relu", "return [[max(v, 0) for v in r] for r in z]", "np.array(", ("return", "return 0 * z +")),
+    ("relu", "print(z.clip(0))", "in place of `print`", ("print", "return ")),
+    ("relu", "z.clip(0)", "returns None", ("z.", "return z.")),
+    ("relu", "z[z < 0] = 0; return z", "np.array(a)", ("z[", "z = np.array(z); z[")),
+    ("relu", "return z if z > 0 else 0", "np.maximum", ("z if z > 0 else 0", "np.maximum(z, 0)")),
+    ("relu", "return z.clip(0).T", "transposed", (".T", "")),
+    ("relu", "return z.clip(0).astype(int)", "cut off", (".astype(int)", "")),
+    ("relu", "return -z.clip(0)", "sign", ("-z", "z")),
+    ("relu", "return z.clip(0) * 3", "3 times", (" * 3", "")),
+    ("relu", "return z.clip(0) + 1", "off by +1", (" + 1", "")),
+    ("relu", "return z.clip(0).astype('f')", "float32", (".astype('f')", "")),
+    ("sigmoid", "import math; return 1 / (1 + math.exp(-z))", "np.exp", ("math.exp", "np.exp")),
+    ("compute_accuracy", "return (predictions == labels).mean", "brackets", ("mean", "mean()")),
+    (
+        "compute_layer",
+        "zs = biases[:]\nfor j, w in enumerate(all_weights): zs[j] += np.dot(x, w)\nreturn zs",
+        "changed its argument biases",
+        ("biases[:]", "np.array(biases)"),
+    ),
+    (
+        "cross_entropy",
+        "return -np.log(np.prod(p[range(len(p)), labels])) / len(p)",
+        "underflows",
+        ("np.log(np.prod(", "np.sum(np.log("),
+    ),
+    (
+        "initialise_network",
+        "rng = np.random.default_rng()\n"
+        "return [(rng.normal(0, (2 / m) ** 0.5, (m, n)), np.zeros(n)) for m, n in zip(sizes, sizes[1:])]",
+        "ignores its argument rng",
+        ("rng = np.random.default_rng()\n", ""),
+    ),
+    (
+        "sgd_step",
+        "return [(W - 0.1 * d, b - 0.1 * e) for (W, b), (d, e) in zip(layers, gradients)]",
+        "ignores its argument learning_rate",
+        ("0.1", "learning_rate"),
+    ),
+    (
+        "sgd_step",
+        "new = []\nfor (W, b), (d, e) in zip(layers, gradients):\n"
+        "    W -= learning_rate * d; new.append((W, b - learning_rate * e))\nreturn new",
+        "`a = a - b`",
+        ("W -= ", "W = W - "),
+    ),
+    (
+        "momentum_step",
+        "v = velocity.copy(); v = momentum * v + gradient; return w - learning_rate * v, v",
+        "needs no copy",
+        (".copy()", ""),
+    ),
+    (
+        "momentum_step",
+        "v = momentum * velocity + gradient; return v, w - learning_rate * v",
+        "wrong order",
+        ("v, w - learning_rate * v", "w - learning_rate * v, v"),
+    ),
+    (
+        "find_best_epoch",
+        "best, epoch = 1, 1\nfor i, loss in enumerate(validation_losses):\n"
+        "    if loss < best: best, epoch = loss, i + 1\nreturn epoch",
+        "np.inf",
+        ("1, 1", "np.inf, 1"),
+    ),
+    (
+        "dense_forward",
+        "return np.array([[sum(u * v for u, v in zip(r, c)) for c in W.T] for r in x]) + b",
+        "too slow",
+        ("np.array([[sum(u * v for u, v in zip(r, c)) for c in W.T] for r in x])", "x @ W"),
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "body", "hint", "edit"), FOLLOWED_HINTS)
+def test_following_a_hint_leads_to_a_pass(name, body, hint, edit):
+    def grade_body(text):
+        header = EXERCISES[name].source.splitlines()[0]
+        return grade_solution(name, compile_answer(name, f"{header}\n{textwrap.indent(text, '    ')}"))
+
+    assert hint in grade_body(body).splitlines()[0]
+    assert grade_body(body.replace(*edit)) is None
+
+
+def test_a_shape_error_gives_the_shapes_of_the_operands():
+    def dense_backward(x, W, d_z):
+        return x.T @ d_z, d_z.sum(axis=0), W.T @ d_z.T
+
+    message = grade_solution("dense_backward", dense_backward)
+    assert "W.T has shape (4, 3), d_z.T has shape (4, 2)" in message and "gufunc" not in message
+
+
+def test_only_a_parameter_that_later_cells_may_name_must_keep_its_name():
+    assert grade_solution("relu", lambda x: x.clip(0)) is None
+    answer = compile_answer("sgd_step", EXERCISES["sgd_step"].source.replace("learning_rate", "rate"))
+    assert "rename rate to learning_rate" in grade_solution("sgd_step", answer)
+
+
+VALID_DEFINITION = """
+from mnistlib.exercises import exercise
+@exercise(cases=lambda rng: [(1,), (2,)], mistakes={"Twice, not thrice.": ("2", "3")})
+def double(x):
+    return 2 * x
 """
 
 
-def test_correct_solutions_run_in_later_cells_and_notebooks(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (("(1,), (2,)", "1, 2"), "list of argument tuples"),
+        (("lambda rng: ", ""), "cases must be a function"),
+        (("cases=", "case="), "'case'"),
+        (("(1,)", "(1, 2)"), "positional argument"),
+        (('("2", "3")', '("4", "3")'), "text in the solution's body"),
+        (('("2", "3")', '("2",)'), "text in the solution's body"),
+        (("return 2 * x", "2 * x"), "returns None"),
+        (("return 2 * x", "return 2 * object().__sizeof__(), object()"), "cannot be compared"),
+        (("def double(x):", "def double(x)"), "SyntaxError"),
+        (("@exercise(", "@exercise\n@exercise("), "positional argument"),
+    ],
+)
+def test_a_malformed_exercise_names_its_file_and_its_fault(tmp_path, monkeypatch, capsys, edit, message):
+    def double(x):
+        return 3 * x
+
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "notebook.py").write_text(NOTEBOOK_SOURCE)
-    runpy.run_path("notebook.py")
-    output = capsys.readouterr().out
-    assert output.count("Correct!") == 1 and output.count("the reference solution stands in") == 2
-
-    relu, forward = load_solutions("relu", "forward")
-    assert capsys.readouterr().out == "Running your own: relu\nThe reference stands in for: forward\n"
-    assert forward.__globals__["relu"] is relu and "HALF" in relu.__code__.co_names
-    assert forward([(np.eye(2), np.ones(2))] * 2, np.array([[-3.0, 3.0]]))[0].tolist() == [[1, 5]]
-
-    (tmp_path / "my_solutions" / "relu.py").write_text("def relu(z) return")
-    assert load_solutions("relu")[0](np.array([-1.0])) == 0
-    assert "does not pass its check. SyntaxError" in capsys.readouterr().out
+    (path := tmp_path / "exercises" / "11_mine.py").parent.mkdir()
+    path.write_text(VALID_DEFINITION)
+    assert check(double)(4) == 8 and "Twice, not thrice." in capsys.readouterr().out
+    path.write_text(VALID_DEFINITION.replace(*edit))
+    with pytest.raises(ValueError, match=f"11_mine.py: .* is malformed: .*{message}"):
+        check(double)
 
 
 def test_expect_prints_only_when_the_claim_fails(capsys):

@@ -112,12 +112,12 @@ def test_links_lead_to_other_assignments(course):
 
 
 def test_hints_are_kept_on_request_and_edits_are_not_overwritten(course, tmp_path, capsys):
-    assert main(["export", "assignments", str(tmp_path), "--hints"]) == 0
-    path = f"source/{ASSIGNMENT}/{ASSIGNMENT}.ipynb"
-    assert b"<summary>Hint" not in (course / path).read_bytes()
-    assert main(["export", "assignments", str(tmp_path)]) == 1 and "--force" in capsys.readouterr().err
-    assert b"<summary>Hint" in (tmp_path / path).read_bytes()
-    assert b"<summary>Solution" not in (tmp_path / path).read_bytes()
+    assert b"<summary>Hint" not in (course / f"source/{ASSIGNMENT}/{ASSIGNMENT}.ipynb").read_bytes()
+    write_own_course(tmp_path)
+    command = ["export", "assignments", str(tmp_path / "out"), "--course", str(tmp_path)]
+    assert main([*command, "--hints"]) == 0
+    assert main(command) == 1 and "--force" in capsys.readouterr().err
+    assert b"<summary>Hint" in (tmp_path / "out/source/11_mine/11_mine.ipynb").read_bytes()
 
 
 @pytest.mark.parametrize(

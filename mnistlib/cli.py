@@ -44,8 +44,7 @@ def run_lab(args: argparse.Namespace) -> None:
     """Open the course in JupyterLab."""
     from . import course  # JupyterLab is slow to import, and no other command needs it
 
-    port = [] if args.port is None else [f"--port={args.port}"]
-    course.open_course(args.directory, [*port, *args.jupyter_options])
+    course.open_course(args.directory, args.jupyter_options)
 
 
 def train_network(args: argparse.Namespace) -> None:
@@ -91,9 +90,9 @@ def _save_network(net: Network, output: Path, overwrite: bool) -> Path:
 
 def evaluate_network(args: argparse.Namespace) -> None:
     """Measure a network's accuracy on labelled images."""
-    net = _load_network(args)
+    net = args.network
     is_tiny = net.input_shape == (15,) and not args.data
-    data = load_tiny()[1] if is_tiny else _load_data(args.data, args, net, "test")
+    data = load_tiny()[1] if is_tiny else _load_data(args.data, args, mnist_split="test")
     with wrap_file_errors(args.data or "MNIST"):
         labels, predictions = net.validate_labels(data), net.predict(data, check_input=args.check_input)
         if args.check_input:
@@ -113,7 +112,7 @@ def predict_classes(args: argparse.Namespace) -> None:
     """Classify images. Prints a tab-separated row for each: its source, its class and the probability."""
     if args.number and (args.split or _get_read_options(args) != ReadOptions()):
         raise ValueError("--number takes no data options, such as --split or --normalise")
-    net, paths = _load_network(args), args.inputs
+    net, paths = args.network, args.inputs
     errors: list[ValueError] = []  # an invalid file does not prevent the other rows
     if args.number:  # a directory without image files remains, and is reported
         paths = [file for path in paths for file in list(iterate_image_files([path.expanduser()])) or [path]]
@@ -127,7 +126,7 @@ def predict_classes(args: argparse.Namespace) -> None:
 
 
 def _print_classes(net: Network, path: Path, args: argparse.Namespace, errors: list[ValueError]) -> None:
-    data, names = _load_data(path, args, net, errors=errors), get_class_names(net.class_names, net.classes)
+    data, names = _load_data(path, args, errors), get_class_names(net.class_names, net.classes)
     with wrap_file_errors(path):
         probabilities = net.predict_proba(data, check_input=args.check_input)
     sources = data.sources or (f"{path}:{index}" for index in range(len(data)))
@@ -169,7 +168,7 @@ def _escape_controls(text: str) -> str:
 
 def show_images(args: argparse.Namespace) -> None:
     """Print images as ASCII art, as the network receives them."""
-    data = _load_data(args.data, args, _load_network(args))
+    data = _load_data(args.data, args)
     if not 0 <= args.index < len(data) or args.count < 1:
         raise ValueError(f"--index must be from 0 to {len(data) - 1}, and --count >= 1")
     names = [] if data.labels is None else get_class_names(data.class_names, data.classes)
@@ -183,14 +182,10 @@ def _get_read_options(args: argparse.Namespace) -> ReadOptions:
 
 
 def _load_data(
-    path: Path | None,
-    args: argparse.Namespace,
-    net: Network | None = None,
-    mnist_split: str = "train",
-    errors: list[ValueError] | None = None,
+    path: Path | None, args: argparse.Namespace, errors: list | None = None, mnist_split: str = "train"
 ) -> Dataset:
-    """Every command loads data here. Image files are preprocessed as the training images of `net` were."""
-    options = _get_read_options(args)
+    """Every command loads data here. Image files are preprocessed as the network's training images were."""
+    options, net = _get_read_options(args), getattr(args, "network", None)
     normalised_range = net.input_profile.get("normalised") if net and net.input_profile else None
     options = options._replace(errors=errors, requires_mnist_form=normalised_range == [1, 1])
     if options.colour is None and net and len(net.image_shape or ()) == 3:
@@ -198,10 +193,6 @@ def _load_data(
     if normalised_range == [0, 0] and options.normalise is None:
         options = options._replace(normalise=False)
     return read_dataset(path or MNIST_DIRECTORY, args.split or (None if path else mnist_split), options)
-
-
-def _load_network(args: argparse.Namespace) -> Network:
-    return load_network(args.network) if args.network else pretrained()
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -218,14 +209,8 @@ def build_parser() -> argparse.ArgumentParser:
         return command
 
     lab = add_command("lab", run_lab)
-    lab.add_argument(
-        "directory",
-        nargs="?",
-        type=Path,
-        help="where your copies of the notebooks are kept (default: ./mnistlib-course)",
-    )
-    lab.add_argument("--port", type=int, help="the port for JupyterLab (default: 8888, or the next free one)")
-    lab.epilog = "Any other options, such as --no-browser or --browser firefox, go to JupyterLab."
+    lab.add_argument("directory", nargs="?", type=Path, help="for your notebooks (default: mnistlib-course)")
+    lab.epilog = "Any options, such as --port 8890, --no-browser or --browser firefox, go to JupyterLab."
 
     train = add_command("train", train_network)
     recipes = "; ".join(f"{name} ({recipe.description})" for name, recipe in RECIPES.items())
@@ -256,7 +241,7 @@ def build_parser() -> argparse.ArgumentParser:
     show.add_argument("-i", "--index", type=int, default=0, help="the index of the first image (default: 0)")
     show.add_argument("-n", "--count", type=int, default=1, help="the number of images (default: 1)")
 
-    for command in (evaluate, predict, show):
+    for command in (evaluate, predict, show, *add_export_command(subparsers)):
         command.add_argument("--network", type=Path, help="a saved network (default: the pretrained one)")
     for command in (evaluate, predict):
         command.add_argument(
@@ -267,7 +252,6 @@ def build_parser() -> argparse.ArgumentParser:
         )
     for command in (train, evaluate, predict, show):
         _add_data_options(command)
-    add_export_command(subparsers)
     return parser
 
 
@@ -312,16 +296,18 @@ def main(argv: list[str] | None = None) -> int:
     else:
         args = parser.parse_args(arguments)
     try:
+        if "network" in args:
+            args.network = load_network(args.network) if args.network else pretrained()
         args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has exited; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ValueError, OSError, MemoryError, ExceptionGroup) as caught:
+    except MemoryError:
+        print("mnistlib: out of memory; use fewer or smaller images", file=sys.stderr)
+        return 1
+    except (ValueError, OSError, ModuleNotFoundError, ExceptionGroup) as caught:
         for error in caught.exceptions if isinstance(caught, ExceptionGroup) else [caught]:
-            message = (
-                "out of memory; use fewer or smaller images" if isinstance(error, MemoryError) else error
-            )
-            print(f"mnistlib: {_escape_controls(str(message))}", file=sys.stderr)
+            print(f"mnistlib: {_escape_controls(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

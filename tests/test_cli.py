@@ -169,7 +169,7 @@ def test_a_closed_pipe_is_not_an_error():
         (
             "--ip 127.0.0.1 --no-browser course --port 8890",
             "course",
-            ["--port=8890", "--ip=127.0.0.1", "--no-browser"],
+            ["--ip=127.0.0.1", "--no-browser", "--port=8890"],
         ),
     ],
 )

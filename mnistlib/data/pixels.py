@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 TOLERANCE = 1e-6  # relative, for rounding errors in floating-point pixels
+MIN_PEAK = 128  # of 255; a dimmer data set may have another scale, such as 0 to 16 or 0 to 100
 CHUNK_PIXELS = 500_000  # converted at a time, to bound the temporary memory
 
 
@@ -48,7 +49,7 @@ def infer_max_value(array: np.ndarray) -> int:
     for values in (array[:1], array):  # the first image usually decides
         peak = np.fmax.reduce(values, axis=None, initial=0)  # fmax ignores NaN
         if peak > 1 + TOLERANCE:
-            is_fraction = np.abs(values - np.rint(values)) > 0 if values.dtype.kind == "f" else np.False_
+            is_fraction = np.modf(values)[0] > 0 if values.dtype.kind == "f" else np.False_
             return 255 if np.sum((values > 1) & ~is_fraction) >= is_fraction.sum() else 1
     if 0 < peak < 2 / 255:
         raise ValueError(f"the largest pixel is {peak:.3g}: divided by 255 twice? If not, set max_value")
@@ -61,6 +62,15 @@ def find_invalid_values(values: np.ndarray, maximum: float, requires_integers: b
     if requires_integers and values.dtype.kind == "f":
         valid_mask &= values == np.rint(values)
     return [] if valid_mask.all() else [list(map(int, np.unravel_index(valid_mask.argmin(), values.shape)))]
+
+
+def validate_brightness(images: np.ndarray) -> None:
+    """Raise if uint8 `images`, whose scale was not stated, are so dim that it is probably not 0 to 255."""
+    if images[0].max() < MIN_PEAK and 0 < (peak := images.max()) < MIN_PEAK:
+        raise ValueError(
+            f"the brightest pixel is only {peak} of 255, so the scale is ambiguous; build or load the data "
+            "with max_value (--max-value), the value of a fully inked pixel. max_value=255 keeps these pixels"
+        )
 
 
 def validate_max_value(max_value: float) -> None:

@@ -5,8 +5,6 @@ import shlex
 from collections.abc import Callable
 from pathlib import Path
 
-from ..model.network import Network
-from ..model.serialization import load_network, pretrained
 from .extras import require_package
 from .onnx_model import export_onnx
 
@@ -17,7 +15,7 @@ def write_onnx_file(args: argparse.Namespace) -> None:
     """Write a network as an ONNX model."""
     if args.output.expanduser().is_file() and not args.force:
         raise ValueError(f"{args.output} already exists; choose another name, or add --force")
-    export_onnx(_load_network(args), args.output, overwrite=args.force)
+    export_onnx(args.network, args.output, overwrite=args.force)
     print(f"saved {args.output}")
 
 
@@ -25,7 +23,7 @@ def write_site(args: argparse.Namespace) -> None:
     """Write a static site on which a network reads drawings, in any browser."""
     from .site import export_site  # no other command needs the pad
 
-    export_site(_load_network(args), args.directory, args.runtime, overwrite=args.force)
+    export_site(args.network, args.directory, args.runtime, overwrite=args.force)
     serve_command = f"python -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(args.directory))}"
     print(f"saved {args.directory}. Copy it to any static host, or try it with: {serve_command}")
 
@@ -40,25 +38,15 @@ def write_assignments(args: argparse.Namespace) -> None:
     print(f"saved {args.directory}. In it, run: nbgrader generate_assignment 01_loading_mnist")
 
 
-def _load_network(args: argparse.Namespace) -> Network:
-    return load_network(args.network) if args.network else pretrained()
-
-
-def add_export_command(commands: argparse._SubParsersAction) -> None:
-    """Add `export`, with a subcommand for each format, to the parser's `commands`."""
+def add_export_command(commands: argparse._SubParsersAction) -> tuple[argparse.ArgumentParser, ...]:
+    """Add `export` to `commands`, with a subcommand for each format. Returns those that need `--network`."""
     summary = "Write a network as an ONNX model or a static site, or the course as assignments."
     export = commands.add_parser("export", help=summary, description=summary)
     formats = export.add_subparsers(title="formats", dest="format", required=True)
 
     def add_format(name: str, handler: Handler) -> argparse.ArgumentParser:
-        def run_handler(args: argparse.Namespace) -> None:
-            try:
-                handler(args)
-            except ModuleNotFoundError as error:  # the command prints a ValueError without a traceback
-                raise ValueError(str(error)) from error
-
         parser = formats.add_parser(name, help=handler.__doc__, description=handler.__doc__)
-        parser.set_defaults(run=run_handler)
+        parser.set_defaults(run=handler)
         return parser
 
     onnx = add_format("onnx", write_onnx_file)
@@ -83,5 +71,4 @@ def add_export_command(commands: argparse._SubParsersAction) -> None:
 
     for parser in formats.choices.values():
         parser.add_argument("--force", action="store_true", help="replace output files that exist")
-    for parser in (onnx, site):
-        parser.add_argument("--network", type=Path, help="a saved network (default: the pretrained one)")
+    return onnx, site

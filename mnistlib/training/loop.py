@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..data.dataset import Dataset
+from ..data.pixels import validate_brightness
 from ..model.base import BaseNetwork
 from ..nn.losses import Loss, cross_entropy
 from ..nn.optimizers import SGD, Optimizer
@@ -17,7 +18,7 @@ from .batches import AnyDataset, BatchLoader, Transform, augment_examples
 from .divergence import DivergenceMonitor
 from .evaluation import compute_metrics
 from .history import Epoch, EpochMetrics, Step
-from .validation import record_training_data, validate_custom_code, validate_options, validate_scale
+from .validation import record_training_data, validate_custom_code, validate_options
 
 
 def train_step(
@@ -76,7 +77,8 @@ def train_steps(
     loader = BatchLoader(net, data, loss, label_smoothing)
     if validation is not None:
         BatchLoader(net, validation, loss)  # fail now, not after the first epoch
-    validate_scale(data)
+    if isinstance(data, Dataset) and data.max_value is None:
+        validate_brightness(data.images)
     validate_custom_code(net, loader.get_batch(slice(2)), loss)
     record_training_data(net, data, loader.is_classification, augment)
 

@@ -14,8 +14,6 @@ from ..nn.validation import validate_layers
 from ..runtime.parallel import limit_blas_threads
 from .batches import AnyDataset, Batch, Transform, takes_no_weights
 
-MIN_PEAK = 128  # of 255; a dimmer data set may have another scale, such as 0 to 16
-
 
 def validate_options(
     data: object, epochs: int, batch_size: int, label_smoothing: float, ghost_batch_size: int | None
@@ -31,17 +29,6 @@ def validate_options(
             raise ValueError(f"{name} must be an integer >= 1, got {value!r}")
     if not 0 <= label_smoothing < 1:
         raise ValueError(f"label_smoothing must be in [0, 1), got {label_smoothing!r}")
-
-
-def validate_scale(data: AnyDataset) -> None:
-    """Raise if the images are so dim that their scale, which was not stated, is probably not 0 to 255."""
-    if not isinstance(data, Dataset) or data.max_value is not None or data.images[0].max() >= MIN_PEAK:
-        return
-    if 0 < (peak := data.images.max()) < MIN_PEAK:
-        raise ValueError(
-            f"the brightest pixel is only {peak} of 255, so the scale is ambiguous; create the Dataset with "
-            "max_value, the value of a fully inked pixel (max_value=255 keeps these pixels)"
-        )
 
 
 @limit_blas_threads()

@@ -199,10 +199,7 @@ def test_an_unsupported_first_file_is_not_a_header(tmp_path, data, file_names):
         ml.load_dataset(write_file(tmp_path / "set/a.csv", format_csv(rows)))
 
 
-def test_image_files_are_joined_on_their_names(tmp_path, data, file_names, order):
-    for keys in (file_names, [f"s {index}" for index in range(len(data))]):
-        rows = [["id", "label"], *([keys[index], data.labels[index]] for index in order)]
-        labels = write_file(tmp_path / "answers.csv", format_csv(rows))
-        assert_same(ml.load_dataset(tmp_path / "set/img", labels=labels), data)
-    with pytest.raises(ValueError, match="no column names the image files"):
-        ml.load_dataset(tmp_path / "set/img", labels=write_file(labels, format_csv(data.labels[:, None])))
+def test_a_directory_has_no_row_order(tmp_path, data, file_names):
+    labels = write_file(tmp_path / "answers.csv", format_csv(data.labels[:, None]))
+    with pytest.raises(ValueError, match="no row order; load a table of their paths"):
+        ml.load_dataset(tmp_path / "set/img", labels=labels)

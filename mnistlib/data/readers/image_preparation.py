@@ -10,10 +10,9 @@ from ...preprocessing.image_file import WORKING_SIDE, convert_to_grey, decode_im
 from ...preprocessing.normalisation import IMAGE_SIZE
 from ...runtime.files import wrap_file_errors
 from ..image_statistics import MIN_SIDE, compute_statistics, is_bright_on_black, is_normalised, sample_images
-from ..pixels import to_pixels
+from ..pixels import to_pixels, validate_brightness
 from .streams import DECODE_ERRORS, Entry, ReadOptions, validate_size
 
-MIN_PEAK = 128  # of 255; a dimmer data set may have another scale, such as 0 to 16 or 0 to 100
 CHUNK_IMAGES = 1000
 MAX_PREPROCESSED_SIDE = 64  # larger images are scans or photos
 EMNIST_NAME = re.compile(
@@ -31,11 +30,8 @@ def prepare_stored_images(images: np.ndarray, file_name: str, options: ReadOptio
         images = np.ascontiguousarray(images.swapaxes(1, 2))
     if options.normalise:
         return np.array([_normalise_stored_image(image, index) for index, image in enumerate(images)])
-    if options.max_value is None and images[0].max() < MIN_PEAK and 0 < (peak := images.max()) < MIN_PEAK:
-        raise ValueError(
-            f"the brightest pixel is only {peak} of 255, so the scale is ambiguous; "
-            "set max_value (--max-value) to the value of a fully inked pixel"
-        )
+    if options.max_value is None:
+        validate_brightness(images)
     return np.stack([images] * 3, axis=3) if options.colour and images.ndim == 3 else images
 
 
@@ -72,7 +68,7 @@ def decode_image_files(files: list[Entry], options: ReadOptions) -> tuple[np.nda
             size, is_small = colours.shape[:2], max(colours.shape[:2]) <= MAX_PREPROCESSED_SIDE
             if keeps_pixels and images and size != (first_size := images[stored_indices[0]].shape[:2]):
                 raise ValueError(f"its size {size} differs from the first image's {first_size}")
-            is_grey = is_small and (min(size) < MIN_SIDE or _is_grey(colours))
+            is_grey = is_small and (min(size) < MIN_SIDE or (colours == colours[..., :1]).all())
             if keeps_pixels or (is_grey and not options.normalise):
                 images[index] = colours if options.colour else convert_to_grey(colours)
                 stored_indices.append(index)
@@ -104,11 +100,6 @@ def _record_errors(file: Entry, options: ReadOptions) -> Iterator[None]:
         if options.errors is None:
             raise
         options.errors.append(ValueError(str(error)))  # without the traceback, which holds the pixels
-
-
-def _is_grey(colours: np.ndarray) -> bool:
-    pixels = colours.tobytes()  # for small images, several times faster than comparing arrays
-    return pixels[0::3] == pixels[1::3] == pixels[2::3]
 
 
 def _has_dark_ink(images: np.ndarray) -> bool:

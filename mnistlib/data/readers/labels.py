@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Collection, Sequence
 from itertools import product
-from pathlib import PureWindowsPath
 
 import numpy as np
 
@@ -68,13 +67,15 @@ def attach_labels(data: Dataset, image_ids: IdColumns, entry: Entry, label_colum
     """Set `data.labels` from a file that holds a vector, one-hot rows, or a table with one row an image."""
     values, class_names, label_ids = read_labels(entry, label_column, len(data))
     with wrap_file_errors(str(entry)):
+        if data.sources:
+            raise ValueError("image files have no row order; load a table of their paths and labels instead")
         if values.ndim == 2 and values.shape[1] != 1:
             if not (np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all()):
                 raise ValueError(
                     f"the labels have {values.shape[1]} columns; pass the file as labels, and {LABEL_HINT}"
                 )
             values = values.argmax(axis=1)
-        rows = _match_files(data.sources, label_ids) if data.sources else _match_rows(image_ids, label_ids)
+        rows = _match_rows(image_ids, label_ids)
         data.labels, data.class_names = to_labels(values[rows], len(data)), class_names
 
 
@@ -107,8 +108,7 @@ def _read_label_table(
 ) -> tuple[np.ndarray, list[str] | None, IdColumns]:
     columns = select_label_columns(table.names, label_column, table.path_columns)
     # Of the unnamed columns, which may be hundreds of pixels, only the first two could be ids.
-    ids = {i for i, name in enumerate(table.names) if i < 2 or not name.isdecimal()} | {*table.path_columns}
-    ids -= {*columns}
+    ids = {i for i, name in enumerate(table.names) if i < 2 or not name.isdecimal()} - {*columns}
     is_vector = len(columns) == 1
     values = table.read_columns(set() if is_vector else {*columns}, ids | {*columns} if is_vector else ids)
     # A header that pandas writes for unnamed columns is indistinguishable from data, except by the row count.
@@ -143,25 +143,12 @@ def _match_rows(image_ids: IdColumns, label_ids: IdColumns) -> list[int] | slice
     return slice(None)
 
 
-def _match_files(sources: list[str], label_ids: IdColumns) -> list[int] | slice:
-    """The row of each image file's label, by the column that holds file names, with or without a suffix."""
-    stems = _get_stems(sources)
-    for cells in label_ids.values():
-        if not set(stems).isdisjoint(label_stems := _get_stems(cells)):
-            return _join_ids(stems, label_stems)
-    raise ValueError("no column names the image files; add one, or use one directory for each class")
-
-
-def _get_stems(paths: list[str]) -> list[str]:
-    return [PureWindowsPath(path).stem for path in paths]  # this class accepts both separators
-
-
 def _join_ids(image_ids: list[str], label_ids: list[str]) -> list[int] | slice:
     if image_ids == label_ids:
         return slice(None)
     rows = {canonicalise_class_name(key.removesuffix(".0")): row for row, key in enumerate(label_ids)}
     if len(rows) < len(label_ids) or len(set(image_ids)) < len(image_ids):
-        raise ValueError("the ids or file names are not unique, so the labels cannot be joined on them")
+        raise ValueError("the ids are not unique, so the labels cannot be joined on them")
     try:
         return [rows[canonicalise_class_name(key.removesuffix(".0"))] for key in image_ids]
     except KeyError as error:

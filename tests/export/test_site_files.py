@@ -37,8 +37,8 @@ def run_export(runtime_directory, *options):
 def test_the_site_holds_the_network_and_code_but_no_data(runtime_directory, tmp_path):
     assert run_export(runtime_directory) == 0
     names = zipfile.ZipFile(tmp_path / "site" / "application.zip").namelist()
-    assert [name for name in names if not name.endswith(".py")] == ["network.npz", "settings.json"]
-    assert "mnistlib/widgets/pad/state.py" in names and "mnistlib/exercises/solutions.py" not in names
+    assert [name for name in names if not name.endswith(".py")] == ["network.npz"]
+    assert "mnistlib/widgets/pad/state.py" in names and not any("/exercises/" in name for name in names)
 
 
 def test_files_are_replaced_only_with_force_and_others_are_kept(runtime_directory, tmp_path, capsys):

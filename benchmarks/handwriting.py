@@ -21,12 +21,23 @@ import mnistlib as ml
 from mnistlib.data.synthetic.curves import sample_form_strokes
 from mnistlib.data.synthetic.forms import load_digit_forms, load_outlier_forms
 from mnistlib.data.synthetic.outliers import generate_scribble_strokes, generate_shape_strokes
+from mnistlib.handwriting.fine_tuning import fine_tune
 from mnistlib.handwriting.numbers import has_several_digits
+from mnistlib.handwriting.replay import generate_replay_set
+from mnistlib.handwriting.transfer import compute_features, split_layers
 from mnistlib.preprocessing.image_file import read_image_file
 
 from .report import print_header, print_row
 
 Example = tuple[Any, str]  # strokes or pixels, and the label
+
+OUTLINES = {  # synthetic, by Fashion-MNIST label: T-shirt, trousers, dress, bag, ankle boot
+    0: [(3, 0), (0, 2), (1, 4), (3, 3), (3, 10), (7, 10), (7, 3), (9, 4), (10, 2), (7, 0), (3, 0)],
+    1: [(2, 0), (2, 10), (4, 10), (5, 3), (6, 10), (8, 10), (8, 0), (2, 0)],
+    3: [(4, 0), (2, 10), (8, 10), (6, 0), (4, 0)],
+    8: [(3, 4), (0, 4), (0, 10), (10, 10), (10, 4), (3, 4), (4, 0), (6, 0), (7, 4)],
+    9: [(6, 0), (6, 5), (0, 8), (0, 10), (10, 10), (10, 0), (6, 0)],
+}
 
 
 def read_records(path: Path) -> list[dict]:
@@ -162,15 +173,22 @@ def count_errors(net: ml.Network, data: ml.Dataset) -> int:
     return int(np.sum(net.predict(data) != data.labels))
 
 
-def benchmark_teach(name: str, pen: ml.Dataset, writers: Sequence[ml.Dataset]) -> None:
-    """Print the errors that `teach` corrects, and the points of MNIST test accuracy that it costs."""
-    net, test = ml.pretrained(name), ml.load_mnist()[1]
-    baseline = net.accuracy(test)
+def create_cost_function(net: ml.Network) -> Callable[[ml.Network], float]:
+    """Return a function from a fine-tuned copy of `net` to the points of MNIST test accuracy that it lost."""
+    test = ml.load_mnist()[1]
+    features = compute_features(net, test)  # the same for every copy
 
-    def compute_cost(tuned: ml.Network) -> float:
-        return 100 * (baseline - tuned.accuracy(test))
+    def compute_accuracy(network: ml.Network) -> float:
+        logits = ml.Sequential(split_layers(network)[1]).forward(features)
+        return float(np.mean(logits.argmax(axis=1) == test.labels))
 
-    errors_before, errors_after, costs = 0, 0, []
+    return lambda tuned: 100 * (compute_accuracy(net) - compute_accuracy(tuned))
+
+
+def benchmark_writers(name: str, writers: Sequence[ml.Dataset]) -> None:
+    """Print the errors that three of each digit correct, and their largest cost on MNIST."""
+    net, errors_before, errors_after, costs = ml.pretrained(name), 0, 0, []
+    compute_cost = create_cost_function(net)
     for train, others in map(split_three_per_class, writers):
         tuned = ml.teach(net, train)
         errors_before += count_errors(net, others)
@@ -178,19 +196,41 @@ def benchmark_teach(name: str, pen: ml.Dataset, writers: Sequence[ml.Dataset]) -
         costs.append(compute_cost(tuned))
     print(f"teach {name}, per writer: {errors_before} errors to {errors_after}; worst cost {max(costs):.2f}")
 
-    hardest = pen[np.argsort(net.predict_proba(pen)[np.arange(len(pen)), pen.labels])[:50]]
-    for batch_size in (1, 50):
-        tuned, seconds, correct_count = net, [], 0
-        for indices in np.random.default_rng(0).permutation(50).reshape(-1, batch_size):
-            start_time = time.process_time()
-            tuned = ml.teach(tuned, hardest[indices])
-            seconds.append(time.process_time() - start_time)
-            correct_count += batch_size - count_errors(tuned, hardest[indices])
-        print(
-            f"teach {name}, the 50 hardest, {batch_size} at a time: {correct_count} right; "
-            f"at most {max(seconds):.2f} CPU s a call; cost {compute_cost(tuned):.2f}",
-            flush=True,
-        )
+
+def benchmark_corrections(name: str, pen: ml.Dataset, batch_size: int) -> None:
+    """Print how many of the 50 hardest drawings are learned, `batch_size` at a time, and the cost."""
+    net = tuned = ml.pretrained(name)
+    hardest = pen[np.argsort(net.predict_proba(pen)[np.arange(len(pen)), pen.labels], kind="stable")[:50]]
+    seconds, correct_count = [], 0
+    for indices in np.random.default_rng(0).permutation(50).reshape(-1, batch_size):
+        start_time = time.process_time()
+        tuned = ml.teach(tuned, hardest[indices])
+        seconds.append(time.process_time() - start_time)
+        correct_count += batch_size - count_errors(tuned, hardest[indices])
+    print(
+        f"teach {name}, the 50 hardest, {batch_size} at a time: {correct_count} right; "
+        f"median {np.median(seconds):.2f} CPU s a call; cost {create_cost_function(net)(tuned):.2f}"
+    )
+
+
+def benchmark_replay_sets(path: Path) -> None:
+    """Print the test accuracy of a Fashion-MNIST network after five corrections, for each replay set."""
+    with np.load(path) as arrays:
+        train, test = (ml.Dataset(arrays[f"x_{part}"], arrays[f"y_{part}"]) for part in ("train", "test"))
+    outlines = ml.Dataset([ml.from_strokes([points]) for points in OUTLINES.values()], list(OUTLINES))
+    digits = ml.load_mnist()[0].images[:6000]
+    print_header("Seed", "Before", "Its training set", "Blobs", "MNIST, labelled by the network")
+    for seed in range(3):
+        net = ml.mlp([784, 128, 64, 10], seed)
+        ml.fit(net, train, epochs=6, optimizer=ml.Adam())
+        labelled_digits, cells = ml.Dataset(digits, net.predict(digits, check_input=False)), []
+        for replay in (train, generate_replay_set(net), labelled_digits):
+            checkpoint = fine_tune(net, outlines[0], replay)
+            for index in range(1, len(outlines)):  # as on the pad
+                checkpoint = fine_tune(net, outlines[index], replay, previous=checkpoint)
+            tuned = checkpoint.network
+            cells.append(f"{tuned.accuracy(test):.1%}, {count_errors(tuned, outlines)} not learned")
+        print_row(seed, f"{net.accuracy(test):.1%}", *cells)
 
 
 def benchmark_fine_tuning(directory: Path) -> None:
@@ -206,8 +246,12 @@ def benchmark_fine_tuning(directory: Path) -> None:
     benchmark_train_head("26 synthetic symbols", [generate_writer_symbols(seed) for seed in range(1, 11)])
     benchmark_train_head("one writer's 10 transposed digits", transposed)
     benchmark_train_head("12 letters by many writers", shuffled)
+    is_held_out = writer_ids.astype(int) % 2 == 1  # the settings of `teach` come from the even writers
     for name in ("best", "decay"):
-        benchmark_teach(name, pen, writers)
+        benchmark_writers(name, [pen[writer_ids == key] for key in np.unique(writer_ids[is_held_out])])
+        for batch_size in (1, 50):
+            benchmark_corrections(name, pen[is_held_out], batch_size)
+    benchmark_replay_sets(directory / "fashion-mnist-sample.npz")
 
 
 SECTIONS = {"recognition": benchmark_recognition, "fine-tuning": benchmark_fine_tuning}

@@ -8,9 +8,7 @@ from ..data.dataset import Dataset
 from ..data.mnist import load_split
 from ..model.network import Network
 
-RANDOM_REPLAY_COUNT = 2000
-HARD_NEGATIVE_COUNT = 2000
-MAX_QUERY_COUNT = 64  # misclassified examples for which hard negatives are sought
+BLOB_COUNT = 6000
 
 
 def get_default_replay_set(net: Network) -> Dataset:
@@ -28,25 +26,28 @@ def _load_training_set() -> Dataset:
     return load_split("train")
 
 
-def select_replay_examples(
-    replay: Dataset, misclassified: Dataset, replay_multiplier: int, rng: np.random.Generator
-) -> Dataset:
-    """A random sample of `replay`, and the hard negatives of the `misclassified` new examples."""
-    random_indices = rng.integers(len(replay), size=replay_multiplier * RANDOM_REPLAY_COUNT)
-    queries = misclassified[-MAX_QUERY_COUNT:]
-    hard_indices = find_hard_negatives(replay, queries, replay_multiplier * HARD_NEGATIVE_COUNT)
-    return replay[np.union1d(random_indices, hard_indices)]
+def generate_replay_set(net: Network) -> Dataset:
+    """Random 28x28 blobs, labelled by `net`: a substitute for its training data (pseudo-rehearsal)."""
+    rng, coordinates = np.random.default_rng(0), np.linspace(-1, 1, 28)
+    gaussian_basis = np.exp(-((3.4 * (coordinates[:, None] - np.linspace(-1, 1, 7))) ** 2))
+    noise = gaussian_basis @ rng.normal(size=(BLOB_COUNT, 7, 7)) @ gaussian_basis.T  # smooth, (n, 28, 28)
+    offset, y_falloff, x_falloff, brightness = rng.random((4, BLOB_COUNT, 1, 1))
+    envelope = 4 * offset - 7 * (y_falloff * coordinates[:, None] ** 2 + x_falloff * coordinates**2)
+    pixels = (noise + envelope).clip(0, 1) * (80 + 175 * brightness) * rng.uniform(0.7, 1, noise.shape)
+    images = pixels.astype(np.uint8)
+    return Dataset(images, net.predict(images, check_input=False), class_names=net.class_names, max_value=255)
 
 
-def find_hard_negatives(replay: Dataset, queries: Dataset, max_count: int) -> np.ndarray:
-    """The indices of the examples most at risk: similar to a query, but of another class."""
+def find_hard_negatives(replay: Dataset, queries: Dataset, max_count: int) -> Dataset:
+    """The examples of `replay` that are most at risk: similar to one of `queries`, but of another class."""
     if len(queries) == 0:
-        return np.zeros(0, int)
+        return replay[:0]
+    queries = queries[-64:]  # bounds the time and memory of the search
     rows = queries.images.reshape(len(queries), -1).astype(np.float32)
     similarity = np.empty((len(rows), len(replay)), np.float32)
     for start in range(0, len(replay), 256):
         block = replay.images[start : start + 256].reshape(-1, rows.shape[1]).astype(np.float32)
         similarity[:, start : start + 256] = rows @ block.T / np.sqrt(np.vecdot(block, block) + 1)
     similarity[queries.require_labels()[:, None] == replay.labels] = 0
-    count_per_query = min(max_count // max(len(rows), 4), len(replay) - 1)
-    return np.argpartition(-similarity, count_per_query)[:, :count_per_query].ravel()
+    count_per_query = min(max_count // max(len(rows), 8), len(replay) - 1)
+    return replay[np.unique(np.argpartition(-similarity, count_per_query)[:, :count_per_query])]

@@ -47,6 +47,25 @@ def test_a_network_without_convolutions_uses_the_pixels():
     assert ml.train_head(ml.pretrained("decay"), letters).accuracy(letters) == 1
 
 
+def test_features_with_several_axes_are_flattened():
+    net = ml.Network([ml.Conv2D(1, 4, 4, 4), ml.Dense(4, 2), ml.Flatten()], (28, 28, 1))
+    letters = generate_letters(1, seed=0)
+    assert ml.train_head(net, letters).accuracy(letters) == 1
+
+
+def test_inverted_images_are_refused_unless_the_check_is_skipped():
+    letters = generate_letters(1, seed=0)
+    inverted = ml.Dataset(255 - letters.images, letters.labels)
+    with pytest.raises(ValueError, match="examples: .*opposite polarity"):
+        ml.train_head(NET, inverted)
+    assert ml.train_head(NET, inverted, check_input=False).accuracy(inverted) == 1
+
+
+def test_ten_new_classes_are_not_mnist():
+    letters = generate_letters(1, seed=0)[:10]
+    assert not ml.train_head(NET, ml.Dataset(letters.images, letters.labels)).is_trained_on_mnist
+
+
 def test_sample_weights_resolve_conflicting_labels():
     images = generate_letters(1, seed=0).images[[0, 0, 1]]
     for weights, expected in [([5, 1, 1], 0), ([1, 5, 1], 1)]:

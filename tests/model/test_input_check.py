@@ -95,7 +95,7 @@ def test_the_profile_covers_all_training(data):
 
 def test_teach_extends_the_profile(data):
     net, inverted = ml.pretrained("decay"), ml.Dataset(255 - data.images[:2], data.labels[:2])
-    assert len(ml.teach(net, inverted, replay=data).predict(inverted)) == 2
+    assert len(ml.teach(net, inverted, replay=data, check_input=False).predict(inverted)) == 2
     assert net.input_profile == ml.pretrained("decay").input_profile
 
 

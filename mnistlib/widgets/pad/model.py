@@ -11,13 +11,13 @@ from ...data.class_names import get_class_names
 from ...data.dataset import Dataset
 from ...data.origins import hash_numbers, identify_data
 from ...handwriting.drawing_store import DIGIT_CLASS_SET, Drawing, Drawings, to_dataset, validate_class_names
-from ...handwriting.pseudo_rehearsal import generate_replay_set
+from ...handwriting.replay import generate_replay_set, get_default_replay_set
 from ...handwriting.transfer import train_head
 from ...model.network import Network
 from ...model.serialization import pretrained
 from .function_classifier import FunctionClassifier, ProbabilityFunction
 from .inference import Classifier
-from .learner import Learner
+from .learner import learn_drawings
 
 PRETRAINED_NAMES = {"pretrained": "best", "one-pass": "one-pass", "decay": "decay"}  # on the pad: on disk
 
@@ -75,7 +75,7 @@ def create_training_model(net: Network, train: Dataset, drawings: Drawings | Non
     store = _open_store(
         drawings, get_class_names(net.class_names or train.class_names, net.classes), namespace
     )
-    learn = Learner(lambda: train)
+    learn = partial(learn_drawings, lambda: train)
     alternatives = _get_pretrained_loaders() if store.class_set == DIGIT_CLASS_SET else {}
     return PadModel(store.class_names, net, store, learn, {"as given": lambda: net, **alternatives})
 
@@ -124,10 +124,12 @@ def _create_network_model(
         alternatives = {"as given": lambda: net, **alternatives}
 
     @cache
-    def get_replay_set() -> Dataset | None:
-        return generate_replay_set(net) if replay is None and not is_digit_network else replay
+    def get_replay_set() -> Dataset:
+        if replay is not None:
+            return replay
+        return get_default_replay_set(net) if is_digit_network else generate_replay_set(net)
 
-    return PadModel(store.class_names, net, store, Learner(get_replay_set), alternatives)
+    return PadModel(store.class_names, net, store, partial(learn_drawings, get_replay_set), alternatives)
 
 
 def _create_symbol_model(net: Network, drawings: Drawings | None, class_names: list[str]) -> PadModel:
@@ -135,7 +137,7 @@ def _create_symbol_model(net: Network, drawings: Drawings | None, class_names: l
         raise ValueError(f"class_names must contain at least 2 names, got {class_names}")
 
     def learn(base: Network, examples: Sequence[Drawing]) -> Network:
-        return train_head(base, to_dataset(examples, class_names))
+        return train_head(base, to_dataset(examples, class_names), check_input=False)
 
     return PadModel(
         class_names, net, _open_store(drawings, class_names), learn, base_is_feature_extractor=True

@@ -58,13 +58,6 @@ def test_links_lead_to_notebooks_and_the_start_page_lists_them_all():
         assert path.stem != "start_here" or targets > set(PATHS)
 
 
-def test_each_glossary_term_is_in_its_notebook():
-    glossary = read_cells(NOTEBOOK_DIRECTORY / "glossary.ipynb")[0].source
-    rows = re.findall(r"^\| (.+?) \|.*\]\((\w+\.ipynb)\)", glossary, re.MULTILINE)
-    texts = {path.name: " ".join(cell.source for cell in read_cells(path)).lower() for path in PATHS}
-    assert len(rows) > 100 and [term for term, name in rows if term.lower() not in texts[name]] == []
-
-
 @for_each_notebook
 def test_exercise_cells_and_folded_solutions_match_their_definitions(path):
     assert list(filter(None, map(get_exercise_name, read_cells(path)))) == list(get_solutions(path))

@@ -45,9 +45,9 @@ def render_chart(
     if log_y:
         ax.set_yscale("log")
         ax.minorticks_off()
-        decade_count = np.ptp(np.log10(ax.get_ylim()))
+    if log_y and (decade_count := np.ptp(np.log10(ax.get_ylim()))) > 1:
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 3) if decade_count < 3 else (1,)))
-    else:
+    else:  # on a logarithmic axis too, if it is too short for two ticks of LogLocator
         ax.yaxis.set_major_locator(MaxNLocator(height // 40 + 1, steps=[1, 2, 5, 10]))
     for axis, tick_format in [(ax.xaxis, "{x:,g}"), (ax.yaxis, "{x:.4g}")]:
         axis.set_major_formatter(tick_format)  # the default can use mathtext, which is not thread-safe

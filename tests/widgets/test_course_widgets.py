@@ -190,6 +190,12 @@ def test_chart_omits_points_that_are_not_finite(losses, log_y):
     assert not re.search(r"\b(nan|inf)\b", svg) and "<!-- loss -->" in svg
 
 
+@pytest.mark.parametrize("last_loss", [2, 0.8, 0.3, 0.2, 1e-3, 1e30])
+def test_a_logarithmic_axis_has_at_least_two_ticks(last_loss):
+    svg = charts.render_chart([Curve([1, 30], [2.3, last_loss])], "step", "loss", log_y=True)
+    assert svg.count('id="ytick_') >= 2
+
+
 def test_widgets_create_no_pyplot_figure_and_no_page_style(comparison):
     for widget in (comparison, widgets.GraphStepper(), widgets.Playground()):
         assert "<svg" in widget.view.value and "<style" not in widget.view.value

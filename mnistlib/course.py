@@ -19,7 +19,6 @@ from .runtime.files import atomic_write
 DEFAULT_DIRECTORY = Path("mnistlib-course")
 START_PAGE = "start_here.ipynb"
 MANIFEST_NAME = ".mnistlib-editions.json"  # for each file, the checksums of the versions copied here
-EXTENSION_DIRECTORY = Path(__file__).parent / "widgets" / "labextensions"  # explains a stale widget
 EXCLUDED_PREFIXES = (".", "__pycache__", "my_")  # running the course in place writes these
 NEW_VERSIONS_TEXT = """\
 > **Some files that you edited have new versions.** Your own files are unchanged, and the other links on \
@@ -56,12 +55,8 @@ def open_course(directory: Path | None, jupyter_options: list[str]) -> None:
         if name.endswith(".ipynb"):
             notary.sign(nbformat.read(source_directory / name, nbformat.NO_CONVERT))
     print(f"Your copy of the course is in {directory.resolve()}", flush=True)
-    options = [
-        f"--LabApp.default_url=/lab/tree/{start_page}",
-        f"--LabApp.extra_labextensions_path={EXTENSION_DIRECTORY}",
-    ]
     with disable_nagle_algorithm():
-        run_jupyterlab([str(directory), *options, *jupyter_options])
+        run_jupyterlab([str(directory), f"--LabApp.default_url=/lab/tree/{start_page}", *jupyter_options])
 
 
 @contextmanager

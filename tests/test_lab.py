@@ -48,9 +48,7 @@ def test_lab_opens_a_copy_on_the_start_page_and_keeps_edits(tmp_path, launches):
     main(["lab", "--port", "8890", "mnistlib-course", "--no-browser"])
     assert copies[0].read_text() == "my work" and sorted(copies[0].parent.glob("*.ipynb")) == copies
     start_page = "--LabApp.default_url=/lab/tree/start_here.ipynb"
-    extensions = f"--LabApp.extra_labextensions_path={course.EXTENSION_DIRECTORY}"
-    assert course.EXTENSION_DIRECTORY.is_dir()
-    assert launches[-1] == ["mnistlib-course", start_page, extensions, "--port=8890", "--no-browser"]
+    assert launches[-1] == ["mnistlib-course", start_page, "--port=8890", "--no-browser"]
 
 
 def test_lab_makes_jupyter_websockets_send_without_delay(launches, monkeypatch):

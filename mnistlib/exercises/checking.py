@@ -6,6 +6,7 @@ in place of the exercise files, so it has no reference solutions.
 
 import inspect
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -57,15 +58,25 @@ class Course:
         definitions[name].is_fallback = True
         return definitions[name]
 
+    def list_dependencies(self, names: tuple[str, ...], new_sources: dict[str, str]) -> list[str]:
+        """`names`, and the earlier exercises that their saved or reference solutions mention, in order."""
+        words = set(names)
+        for name in filter(words.__contains__, reversed(self.names)):
+            path = self.solution_directory / f"{name}.py"
+            source = new_sources.get(name) or (path.read_text("utf-8", "replace") if path.is_file() else "")
+            reference = "" if self.is_assignment else self.exercises[name].source
+            words.update(re.findall(r"\w+", f"{source} {reference}"))
+        return [name for name in self.names if name in words]
+
     def load(
         self, names: tuple[str, ...], new_sources: dict[str, str]
     ) -> tuple[dict[str, Any], dict[str, str]]:
-        """The answers up to the last of `names`, and the problem of each saved one that fails."""
+        """The answers, with those that `names` need loaded, and the problem of each saved one that fails."""
         answers: dict[str, Any] = {"__name__": "my_solutions", "np": np, "check": lambda answer: answer}
         for name in self.names:  # in order, as a class may derive from an earlier one
             answers[name] = self.create_fallback(name, answers)
         problems = {}
-        for name in self.names[: max(map(self.names.index, names), default=-1) + 1]:
+        for name in self.list_dependencies(names, new_sources):
             path, namespace = self.solution_directory / f"{name}.py", dict(answers)
             if name in new_sources or path.exists():
                 try:

@@ -29,13 +29,15 @@ def find_difference(
             return next(filter(None, (find_difference(*item) for item in items)), None)
         message = f"{name} should have the keys {list(expected)}, but has {list(actual)}"
     elif isinstance(expected, tuple | list):
+        item_names = item_names if len(item_names) == len(expected) else ()
         if len(actual) == len(expected):
             names = item_names or [f"{name}[{index}]" for index in range(len(expected))]
             return next(filter(None, map(find_difference, actual, expected, names)), None)
         content = f" ({', '.join(item_names)})" if item_names else ""
         message = f"{name} should have {len(expected)} items{content}, but has {len(actual)}"
     elif not is_numeric(expected):
-        message = "" if actual == expected else f"{name} should be {expected!r}, but is {actual!r}"
+        is_equal = np.array_equal(actual, expected)
+        message = "" if is_equal else f"{name} should be {expected!r}, but is {actual!r}"
     elif np.shape(actual) != np.shape(expected):
         message = f"{name} should have shape {np.shape(expected)}, but has shape {np.shape(actual)}"
     else:

@@ -96,7 +96,7 @@ def diagnose_result(result: Any, expected_result: Any, differences: list[Any]) -
         is_convertible = isinstance(actual, list | tuple) and isinstance(expected, np.ndarray)
         cause = "list_for_array" if is_convertible else "not_called" if callable(actual) else "type"
         cause = "none_item" if actual is None else cause
-    elif isinstance(expected, tuple | list):
+    elif isinstance(expected, tuple | list | dict):
         cause = "too_few" if len(actual) < len(expected) else "too_many"
     elif not is_numeric(expected):
         cause = ""

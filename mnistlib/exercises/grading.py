@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import diagnosis
-from .comparison import find_difference, format_value
+from .comparison import find_difference, format_value, is_numeric
 from .definition import Exercise, Function
 
 Case = tuple[Any, ...]
+Mistakes = list[tuple[str, list[Any]]]  # each has a hint, and the summary of each case's outcome
 UNSOLVED_MESSAGE = "Not solved yet: replace the ... with your code, and return the result."
 
 
@@ -40,12 +41,21 @@ class AnswerKey:
     observe: Function | None
     max_loop_count: int | None
     expected_results: list[Any]
-    mistakes: list[tuple[str, list[Any]]]  # a hint, and the summary of each case's outcome
+    mistakes: Mistakes
+    mutations: Mistakes  # the typical slips of hints.toml
 
 
 def create_answer_key(exercise: Exercise, seed: int = 0, *, with_mistakes: bool = True) -> AnswerKey:
     """The key of `exercise`, whose random cases are drawn from `seed`."""
     name, observe = exercise.solution.__name__, exercise.observe
+
+    def record_outcomes(variants: list[tuple[str, str]]) -> Mistakes:
+        mistakes = []
+        for hint, source in variants if with_mistakes else []:
+            exec(source, namespace := dict(exercise.namespace))
+            mistakes.append((hint, [run_case(namespace[name], case, observe).summarise() for case in cases]))
+        return mistakes
+
     try:
         cases = exercise.cases(np.random.default_rng(seed)) if callable(exercise.cases) else None
         if not (isinstance(cases, list) and cases and all(isinstance(case, tuple) for case in cases)):
@@ -54,22 +64,18 @@ def create_answer_key(exercise: Exercise, seed: int = 0, *, with_mistakes: bool 
         for result, error in outcomes:
             if error or find_difference(deepcopy(result), result):
                 raise error or ValueError("its result cannot be compared; reduce it with observe=")
-        mistakes = []
-        for hint, source in exercise.list_mistakes() + diagnosis.list_mutations(exercise.source):
-            if with_mistakes:
-                exec(source, namespace := dict(exercise.namespace))
-                mistakes.append(
-                    (hint, [run_case(namespace[name], case, observe).summarise() for case in cases])
-                )
+        mistakes = record_outcomes(exercise.list_mistakes())
+        mutations = record_outcomes(diagnosis.list_mutations(exercise.source) if with_mistakes else [])
     except Exception as error:
         raise ValueError(f"{exercise.path}: {name} is malformed: {type(error).__name__}: {error}") from error
     returned = re.search(r"\n    return (\w+(?:, \w+)+)\n$", exercise.source)
-    result_names = returned[1].split(", ") if returned and not observe else []
-    parameter_names = list(inspect.signature(exercise.solution).parameters)
-    results = [outcome.result for outcome in outcomes]
-    return AnswerKey(
-        parameter_names, result_names, cases, observe, exercise.max_loop_count, results, mistakes
+    result_names = returned[1].split(", ") if returned else []
+    parameter_names, loop_count = (
+        list(inspect.signature(exercise.solution).parameters),
+        exercise.max_loop_count,
     )
+    results = [outcome.result for outcome in outcomes]
+    return AnswerKey(parameter_names, result_names, cases, observe, loop_count, results, mistakes, mutations)
 
 
 def run_case(answer: Function, case: Case, observe: Function | None) -> Outcome:
@@ -104,11 +110,14 @@ def find_problem(key: AnswerKey, answer: Function) -> str | None:
             continue
         if difference.actual is ... or "ellipsis" in str(error):
             return UNSOLVED_MESSAGE
-        hint = _match_mistake(key, outcomes, index)
+        # A known mistake may be one of several faults, unless it raises, as many mistakes raise alike.
+        hint = _match_mistake(key.mistakes, outcomes, index, min_share=1 if error else 0.5)
         if error:
             hint, detail = hint or diagnosis.diagnose_error(error), diagnosis.describe_error(error, answer)
         else:
-            hint = hint or _find_ignored_argument(key, answer, outcomes)
+            if is_numeric(difference.actual) and is_numeric(difference.expected):
+                hint = hint or _find_ignored_argument(key, answer, outcomes)
+            hint = hint or _match_mistake(key.mutations, outcomes, index, min_share=1)
             hint = hint or diagnosis.diagnose_result(result, key.expected_results[index], differences[index:])
             detail = f"{difference.message}."
         arguments = zip(key.parameter_names, case, strict=False)
@@ -135,14 +144,14 @@ def _count_loops(code: Any) -> int:
     return own_count + sum(map(_count_loops, code.co_consts))
 
 
-def _match_mistake(key: AnswerKey, outcomes: list[Outcome], failed_index: int) -> str:
-    """The hint of the mistake that behaves most like `outcomes`: in the failed case, and in most cases."""
-    best_hint, best_count = "", (len(outcomes) - 1) // 2
-    for hint, summaries in key.mistakes:
+def _match_mistake(mistakes: Mistakes, outcomes: list[Outcome], failed_index: int, min_share: float) -> str:
+    """The hint of the mistake most like `outcomes`, in the failed case and at least `min_share` of all."""
+    best_hint, best_share = "", 0.0
+    for hint, summaries in mistakes:
         matches = [not find_difference(o.summarise(), s) for o, s in zip(outcomes, summaries, strict=True)]
-        is_conclusive = all(matches) or not outcomes[failed_index].error  # many mistakes raise alike
-        if matches[failed_index] and is_conclusive and sum(matches) > best_count:
-            best_hint, best_count = hint, sum(matches)
+        share = sum(matches) / len(matches)
+        if matches[failed_index] and share >= min_share and share > best_share:
+            best_hint, best_share = hint, share
     return best_hint
 
 

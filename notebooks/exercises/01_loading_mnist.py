@@ -56,8 +56,10 @@ def to_rows(images):
         "Return a fraction from 0 to 1, not a percentage.": (".mean()", ".mean() * 100"),
         "That is the error rate. Count the predictions that equal their labels.": ("==", "!="),
         "That is one True or False for each prediction. Take their mean.": (".mean()", ""),
-        "That says whether all the predictions are right. Compare them one by one with "
-        "==, and take the mean.": (".mean()", ".all()"),
+        "That is always 0 or 1. Take the mean of the comparisons, or divide their sum with /, not //.": (
+            ".mean()",
+            ".all()",
+        ),
         "A difference of labels means nothing. Use ==.": [
             "return (predictions - labels).mean()",
             "return np.abs(predictions - labels).mean()",

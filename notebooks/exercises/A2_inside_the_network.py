@@ -32,6 +32,11 @@ def perturb_images(x, d_x, epsilon):
     return np.clip(x + epsilon * np.sign(d_x), 0, 1)
 
 
+def observe_loss(result, outputs, targets):
+    assert not isinstance(result, list), "ml.fit needs a tuple: write `return loss, d_outputs`."
+    return result
+
+
 @exercise(
     hint="The derivative of $u^2$ is $2u$. The mean divides each term by `outputs.size`, and so it divides"
     " each gradient too.",
@@ -50,6 +55,7 @@ def perturb_images(x, d_x, epsilon):
         "Square each error first, and then take the mean.": ("(errors**2).mean()", "errors.mean() ** 2"),
         "For d_outputs, the error is outputs - targets.": ("outputs - targets", "targets - outputs"),
     },
+    observe=observe_loss,
 )
 def squared_error(outputs, targets):
     errors = outputs - targets

@@ -193,4 +193,4 @@ def perturb_images(x, d_x, epsilon):
 
 def squared_error(outputs, targets):
     errors = outputs.astype(float) - targets
-    return [float(np.vdot(errors, errors)) / errors.size, errors * (2 / errors.size)]
+    return float(np.vdot(errors, errors)) / errors.size, errors * (2 / errors.size)

@@ -129,6 +129,12 @@ def test_another_correct_tie_rule_is_accepted():
 
 # An exercise, a wrong body, part of its feedback, and the edit that the feedback asks for.
 FOLLOWED_HINTS = [
+    (
+        "squared_error",
+        "e = outputs - targets; return list(((e**2).mean(), 2 * e / e.size))",
+        "needs a tuple",
+        ("list", ""),
+    ),
     ("to_rows", "return (images.reshape(-1, 784) / 255).tolist()", "array is needed", (".tolist()", "")),
     ("relu", "return [[max(v, 0) for v in r] for r in z]", "np.array(", ("return", "return 0 * z +")),
     ("relu", "print(z.clip(0))", "in place of `print`", ("print", "return ")),

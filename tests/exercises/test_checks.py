@@ -67,6 +67,8 @@ def generate_mutants(name):
 
 # These mutants compute the same function: reshape reads -2 as it does -1, and zip's strict only checks.
 EQUIVALENT_MUTANTS = {
+    "compute_bill": ["False"],
+    "split_into_weeks": ["2"],
     "im2col": ["2"],
     "conv_forward": ["2"],
     "col2im": ["2"],

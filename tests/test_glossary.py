@@ -52,6 +52,13 @@ def test_only_unpunctuated_bold_prose_needs_a_definition(markdown, expected):
     assert find_undefined_terms(markdown, ["kernel", "class", "logits"]) == expected
 
 
+@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+def test_glossary_defines_every_bold_term(path):
+    names = [name for names, _ in read_entries() for name in names]
+    undefined_terms = find_undefined_terms(read_markdown(path), names)
+    assert undefined_terms == [], "add each to glossary.ipynb, or write it as __text__ if it is not a term"
+
+
 def test_each_entry_links_to_a_notebook_that_uses_it():
     texts = {path: read_markdown(path).lower() for path in PATHS}
     assert [names for names, path in read_entries() if not any(name in texts[path] for name in names)] == []

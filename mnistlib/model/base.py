@@ -215,8 +215,9 @@ class BaseNetwork:
             try:
                 x = run_inference(layer, x)
             except (ValueError, IndexError) as error:
+                reason = "" if "matmul" in str(error) else f" ({error})"  # NumPy's message is obscure
                 raise ValueError(
-                    f"layer {index}, {layer}, cannot take inputs of shape {x.shape[1:]} ({error})"
+                    f"layer {index}, {layer}, cannot take inputs of shape {x.shape[1:]}{reason}"
                 ) from error
         if x.ndim != 2:
             raise ValueError(f"the output must have shape (batch, outputs), got {x.shape}; add Flatten()")

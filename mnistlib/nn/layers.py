@@ -47,20 +47,18 @@ class Dense(WeightedLayer):
         return self.in_features, self.out_features
 
     def forward(self, x: np.ndarray, training: bool = False) -> np.ndarray:
-        if x.shape[-1] != self.in_features:
-            raise ValueError(f"its last axis must have in_features={self.in_features}, got {x.shape[-1]}")
-        self.x = x.reshape(-1, self.in_features)  # a row for each example and position
-        z = self.x @ self.weights.value + self.biases.value
-        return z.reshape(*x.shape[:-1], self.out_features)
+        self.x = x
+        return x @ self.weights.value + self.biases.value
 
     def backward(self, d_z: np.ndarray) -> np.ndarray:
         self.set_parameter_gradients(d_z)
-        d_x = d_z.reshape(-1, self.out_features) @ self.weights.value.T
-        return d_x.reshape(*d_z.shape[:-1], self.in_features)
+        return d_z @ self.weights.value.T
 
     def set_parameter_gradients(self, d_z: np.ndarray) -> None:
-        d_z = d_z.reshape(-1, self.out_features)
-        self.weights.gradient = self.x.T @ d_z
+        x = self.x
+        if x.ndim > 2:  # every position uses the same weights, so each counts as one more example
+            x, d_z = x.reshape(-1, self.in_features), d_z.reshape(-1, self.out_features)
+        self.weights.gradient = x.T @ d_z
         self.biases.gradient = d_z.sum(axis=0)
 
 

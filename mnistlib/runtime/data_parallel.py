@@ -22,7 +22,7 @@ from .parallel import MAX_THREADS, ParallelMap, limit_blas_threads
 
 # Below either size, a shard is not worth handing to another thread.
 MIN_SHARD_SIZE = 60
-MIN_SHARD_MULTIPLICATIONS = 10_000_000
+MIN_SHARD_MULTIPLICATIONS = 12_000_000
 
 
 @limit_blas_threads()

@@ -17,6 +17,8 @@ from ..runtime.parallel import ParallelMap
 AnyDataset = Dataset | ArrayDataset
 Transform = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
+BLOCK_SIZE = 1024
+
 
 class Batch(NamedTuple):
     """Examples with the outputs that the network should give for them."""
@@ -102,15 +104,27 @@ class BatchLoader:
                 raise ValueError("every example has weight 0, so there is nothing to learn")
             self.weights = self.weights / self.weights.mean()  # only their ratios matter
         order = rng.permutation(len(self.examples)) if rng else None
-        for start, stop in pairwise(len(self.examples) * i // batch_count for i in range(batch_count + 1)):
-            index = slice(start, stop)
-            batch = self.get_batch(index if order is None else order[index])
+        for batch in self._slice_batches(batch_count, order):
             if extra and (extra_examples := extra()):
                 extra_loader = BatchLoader(self.net, extra_examples, self.loss, self.label_smoothing)
                 batch = concatenate_batches(batch, extra_loader.get_batch())
             if outliers:
                 batch = concatenate_batches(batch, create_outlier_batch(self.net, outliers()))
             yield batch
+
+    def _slice_batches(self, batch_count: int, order: np.ndarray | None) -> Iterator[Batch]:
+        bounds = [len(self.examples) * index // batch_count for index in range(batch_count + 1)]
+        block_start = block_stop = 0
+        for start, stop in pairwise(bounds):
+            if stop > block_stop:  # gathering a block of examples at once is faster than for each batch
+                block_start, block_stop = (
+                    start,
+                    max(stop, start + BLOCK_SIZE // (stop - start) * (stop - start)),
+                )
+                index = slice(block_start, block_stop)
+                block = self.get_batch(index if order is None else order[index])
+            rows = slice(start - block_start, stop - block_start)
+            yield Batch(*[None if array is None else array[rows] for array in block])  # type: ignore[arg-type]
 
 
 def create_outlier_batch(net: BaseNetwork, outliers: Dataset) -> Batch:

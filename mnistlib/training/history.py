@@ -78,18 +78,20 @@ class EpochMetrics:
 
     loss_sum: float = 0.0
     example_count: int = 0
-    correct_count: int = 0
-    label_count: int = 0
+    labels: list[np.ndarray] = field(default_factory=list)
+    predictions: list[np.ndarray] = field(default_factory=list)
 
     def add_batch(self, loss: float, outputs: np.ndarray, labels: np.ndarray | None) -> None:
         """Add one mini-batch. `labels` are those of its first examples; outliers follow and have none."""
         self.loss_sum += loss * len(outputs)
         self.example_count += len(outputs)
         if labels is not None:
-            self.correct_count += int(np.count_nonzero(outputs[: len(labels)].argmax(axis=1) == labels))
-            self.label_count += len(labels)
+            self.labels.append(labels)
+            self.predictions.append(outputs[: len(labels)].argmax(axis=1))
 
     def compute_means(self) -> tuple[float, float | None]:
         """The mean loss and the accuracy."""
-        accuracy = self.correct_count / self.label_count if self.label_count else None
+        accuracy = None
+        if self.labels:
+            accuracy = float(np.mean(np.concatenate(self.predictions) == np.concatenate(self.labels)))
         return self.loss_sum / self.example_count, accuracy

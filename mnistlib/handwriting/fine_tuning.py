@@ -65,7 +65,8 @@ def fine_tune(
     rng = np.random.default_rng([seed, int(mine.images.sum())])  # other examples replay another sample
     new, replay = _match_classes(net, mine), _match_classes(net, replay)
     # A network without frozen layers forgets more easily, and its features cost nothing.
-    replay_count = 2000 if any(layer.get_parameters() for layer in split_layers(net)[0]) else 10_000
+    has_frozen_layers = any(layer.get_parameters() for layer in split_layers(net)[0])
+    replay_count, new_weight = (2000, 1.0) if has_frozen_layers else (10_000, 0.1)
     if previous is None:
         sample = replay[rng.permutation(len(replay))[:replay_count]]
         previous = Checkpoint(net, _encode_replay(net, sample), _encode(net, new[:0]))
@@ -84,7 +85,7 @@ def fine_tune(
     required_probabilities = np.r_[0.6 * is_retained, [0.9] * len(new), [0] * len(copies)]
     examples = _concatenate(learned, _encode(net, copies))
     learning_rate = LEARNING_RATE * min(4, 1 + len(learned.features) // 8)  # more examples need larger steps
-    _train_with_replay(head, examples, required_probabilities, replayed, learning_rate, rng)
+    _train_with_replay(head, examples, required_probabilities, replayed, learning_rate, new_weight, rng)
 
     tuned = previous.network.copy()
     tuned.parameters[-head.parameters.size :] = head.parameters
@@ -102,11 +103,13 @@ def _train_with_replay(
     required_probabilities: np.ndarray,
     replayed: Examples,
     learning_rate: float,
+    new_weight: float,
     rng: np.random.Generator,
 ) -> None:
     """Train in rounds, until the label of each of `examples` has its required probability."""
     optimizer = Adam()
     distillation_weight = DISTILLATION_WEIGHT / max(replayed.original_logits.var(), 1)  # logit scales differ
+    loss_weights = np.repeat(np.array([1, new_weight], np.float32), [REPLAY_BATCH_SIZE, NEW_BATCH_SIZE])
     for round_index in range(MAX_ROUNDS):
         probabilities = _compute_target_probabilities(head, examples)
         is_unlearned = probabilities < required_probabilities
@@ -120,17 +123,24 @@ def _train_with_replay(
             old = _sample(replayed, replayed.weights * replay_errors, REPLAY_BATCH_SIZE, rng)
             batch = _concatenate(old, _sample(examples, priorities, NEW_BATCH_SIZE, rng))
             loss = partial(
-                compute_replay_loss, original_logits=old.original_logits, weight=distillation_weight
+                compute_replay_loss,
+                original_logits=old.original_logits,
+                weight=distillation_weight,
+                sample_weights=loss_weights,
             )
             step_size = learning_rate * (1 + round_index) * (1 - step / STEPS_PER_ROUND)
             train_step(head, batch.features, batch.targets, optimizer, loss, step_size)
 
 
 def compute_replay_loss(
-    logits: np.ndarray, targets: np.ndarray, original_logits: np.ndarray, weight: float
+    logits: np.ndarray,
+    targets: np.ndarray,
+    original_logits: np.ndarray,
+    weight: float,
+    sample_weights: np.ndarray | None = None,
 ) -> tuple[float, np.ndarray]:
     """Cross-entropy, plus a penalty for moving the first rows from `original_logits` (distillation)."""
-    loss, d_logits = cross_entropy(logits, targets)
+    loss, d_logits = cross_entropy(logits, targets, sample_weights)
     drift = logits[: len(original_logits)] - original_logits
     d_logits[: len(drift)] += weight * drift / len(logits)
     return loss + weight * float(np.vdot(drift, drift)) / 2 / len(logits), d_logits

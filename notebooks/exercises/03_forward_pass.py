@@ -168,6 +168,7 @@ def softmax(logits):
         "Remember the minus sign: this loss is never negative.": ("-np.log", "np.log"),
         "Take the mean over the batch, not the sum.": (".mean()", ".sum()"),
         "Return one number: the mean of the examples' losses.": (".mean()", ""),
+        "The batch size varies: index with np.arange(len(labels)).": ("len(labels)", "3"),
         "Use the natural logarithm, np.log.": [("np.log", "np.log10"), ("np.log", "np.log2")],
         "Pair each row with its own label: index with np.arange(len(labels)), not with a colon.": (
             "np.arange(len(labels)), labels",

@@ -109,7 +109,6 @@ def _train_with_replay(
     """Train in rounds, until the label of each of `examples` has its required probability."""
     optimizer = Adam()
     distillation_weight = DISTILLATION_WEIGHT / max(replayed.original_logits.var(), 1)  # logit scales differ
-    loss_weights = np.repeat(np.array([1, new_weight], np.float32), [REPLAY_BATCH_SIZE, NEW_BATCH_SIZE])
     for round_index in range(MAX_ROUNDS):
         probabilities = _compute_target_probabilities(head, examples)
         is_unlearned = probabilities < required_probabilities
@@ -119,6 +118,8 @@ def _train_with_replay(
         errors = 1.02 - probabilities
         priorities = examples.weights * (errors / errors.sum() + is_unlearned / max(is_unlearned.sum(), 1))
         replay_errors = 1.02 - _compute_target_probabilities(head, replayed).clip(min=0.8)
+        loss_weights = np.ones(REPLAY_BATCH_SIZE + NEW_BATCH_SIZE, np.float32)
+        loss_weights[REPLAY_BATCH_SIZE:] = min(new_weight * 1.5**round_index, 1)  # rises until it suffices
         for step in range(STEPS_PER_ROUND):
             old = _sample(replayed, replayed.weights * replay_errors, REPLAY_BATCH_SIZE, rng)
             batch = _concatenate(old, _sample(examples, priorities, NEW_BATCH_SIZE, rng))

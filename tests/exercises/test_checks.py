@@ -141,7 +141,7 @@ FOLLOWED_HINTS = [
     ("relu", "return [[max(v, 0) for v in r] for r in z]", "np.array(", ("return", "return 0 * z +")),
     ("relu", "print(z.clip(0))", "in place of `print`", ("print", "return ")),
     ("relu", "z.clip(0)", "returns None", ("z.", "return z.")),
-    ("relu", "z[z < 0] = 0; return z", "np.array(a)", ("z[", "z = np.array(z); z[")),
+    ("relu", "z[z < 0] = 0; return z", "a.copy()", ("z[", "z = z.copy(); z[")),
     ("relu", "return z if z > 0 else 0", "np.maximum", ("z if z > 0 else 0", "np.maximum(z, 0)")),
     ("relu", "return z.clip(0).T", "transposed", (".T", "")),
     ("relu", "return z.clip(0).astype(int)", "cut off", (".astype(int)", "")),

@@ -88,7 +88,7 @@ from mnistlib.widgets.pad.state import PadState
 state = PadState(create_model())
 state.begin_stroke(100, 100), state.extend_stroke(300, 100), state.extend_stroke(180, 400)
 print(state.predict().segments[0].reading.answer)
-state.press_key("1"), synchronise_state(state)
+state.press_key("1"), state.reload_drawings(), state.learn(), state.predict()
 print(state.prediction.segments[0].reading.answer)
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

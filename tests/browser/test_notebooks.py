@@ -23,7 +23,7 @@ PROBLEMS = ".ml-error, .jupyter-widgets-error-widget, [data-mime-type*='stderr']
 def test_lab_opens_on_the_start_page(browser, lab):
     with browser.new_page() as page:
         page.goto(lab[0].replace("/lab/tree/{}?reset&", "/?"))
-        expect(page.get_by_role("link", name="Begin with notebook 1")).to_be_visible()
+        expect(page.get_by_role("link", name="Begin with notebook 0")).to_be_visible()
 
 
 @pytest.mark.slow

@@ -79,14 +79,15 @@ def read_exercises(course_directory: Path) -> dict[str, Exercise]:
         namespace, name = dict(namespace), "the file"
         try:
             text = path.read_text(encoding="utf-8")
-            exec(compile(text, path, "exec"), namespace)
-            for node in filter(is_exercise_definition, ast.parse(text).body):
+            tree, lines = ast.parse(text, path), text.splitlines()
+            exec(compile(tree, path, "exec"), namespace)
+            for node in filter(is_exercise_definition, tree.body):
                 name = node.name  # type: ignore[attr-defined]
                 if name in exercises:
                     raise ValueError(f"{exercises[name].path.name} already has an exercise of that name")
                 exercises[name] = definition = namespace[name].exercise
                 definition.path, definition.solution, definition.namespace = path, namespace[name], namespace
-                definition.source = "\n".join(text.splitlines()[node.lineno - 1 : node.end_lineno]) + "\n"
+                definition.source = "\n".join(lines[node.lineno - 1 : node.end_lineno]) + "\n"
         except Exception as error:
             raise ValueError(f"{path}: {name} is malformed: {type(error).__name__}: {error}") from error
     return exercises
@@ -100,7 +101,8 @@ def list_exercise_files(course_directory: Path) -> list[Path]:
 
 def is_exercise_definition(node: ast.stmt) -> bool:
     """Whether `node` has the decorator `exercise`."""
-    return any(re.match(r"exercise\b", ast.unparse(item)) for item in getattr(node, "decorator_list", []))
+    decorators = [getattr(item, "func", item) for item in getattr(node, "decorator_list", [])]
+    return any(isinstance(item, ast.Name) and item.id == "exercise" for item in decorators)
 
 
 def get_exercise_name(cell: Any) -> str | None:

@@ -118,7 +118,10 @@ def predict_classes(args: argparse.Namespace) -> None:
         paths = [file for path in paths for file in list(iterate_image_files([path.expanduser()])) or [path]]
     for path in paths:
         try:
-            _print_number(net, path) if args.number else _print_classes(net, path, args, errors)
+            if args.number:
+                _print_number(net, path)
+            else:
+                _print_classes(net, path, args, errors)
         except ValueError as error:
             errors.append(ValueError(str(error)))  # without the traceback, which holds the pixels
     if errors:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .pixels import find_invalid_values, to_pixels
+from .pixels import find_invalid_index, to_pixels
 from .splitting import sample_held_out_mask
 
 MAX_CLASSES = 10_000
@@ -29,8 +29,8 @@ def to_labels(values: ArrayLike, count: int) -> np.ndarray:
     if labels.dtype.kind not in "buif":
         raise ValueError(f"labels must be integers, got dtype {labels.dtype}")
     labels = labels.reshape(count)
-    for (index,) in find_invalid_values(labels, MAX_CLASSES - 1, requires_integers=True):
-        raise ValueError(f"labels[{index}] is {labels[index]}, not an integer from 0 to {MAX_CLASSES - 1}")
+    if index := find_invalid_index(labels, MAX_CLASSES - 1, requires_integers=True):
+        raise ValueError(f"labels{index} is {labels[index[0]]}, not an integer from 0 to {MAX_CLASSES - 1}")
     return labels.astype(np.int64)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .dataset import Dataset
+from .dataset import MNIST_ORIGIN, Dataset
 
 MNIST_DIRECTORY = Path(__file__).parents[1] / "assets" / "mnist"
 # By image count: the CRC-32 of a split's labels, followed by its pixels.
@@ -22,7 +22,7 @@ def load_split(prefix: str) -> Dataset:
     """The training images ("train") or the test images ("t10k")."""
     images = _read_bytes(f"{prefix}-images-idx3-ubyte.gz", header_size=16).reshape(-1, 28, 28)
     labels = _read_bytes(f"{prefix}-labels-idx1-ubyte.gz", header_size=8)
-    data = Dataset(images, labels, max_value=255, origin="mnist")
+    data = Dataset(images, labels, max_value=255, origin=MNIST_ORIGIN)
     data.is_shuffled = True
     return data
 
@@ -33,7 +33,7 @@ def identify_origin(data: Dataset) -> None:
         checksum = zlib.crc32(data.labels.astype(np.uint8).data)
         checksum = zlib.crc32(np.ascontiguousarray(data.images).data, checksum)
         if checksum == SPLIT_CHECKSUMS[len(data)]:
-            data.origin, data.is_shuffled = "mnist", True
+            data.origin, data.is_shuffled = MNIST_ORIGIN, True
 
 
 def _read_bytes(file_name: str, header_size: int) -> np.ndarray:

@@ -24,5 +24,5 @@ def compute_checksums(data: Dataset) -> list[int]:
 
 
 def hash_numbers(values: np.ndarray | list[int]) -> str:
-    """A short name for `values`. Stored drawings are filed under it, so it must never change."""
+    """A short name for `values`. Stored drawings are keyed by it, so it must never change."""
     return hashlib.sha256(np.array(values, "<f8").data).hexdigest()[:16]

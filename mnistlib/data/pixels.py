@@ -28,8 +28,8 @@ def to_pixels(values: ArrayLike, max_value: float | None = None) -> np.ndarray:
     row_count = CHUNK_PIXELS // max(array[:1].size, 1) + 1
     for start in range(0, len(array), row_count):
         chunk = array[start : start + row_count].astype(np.float32)
-        for row, *position in find_invalid_values(chunk, max_value, requires_integers and max_value == 255):
-            index = [start + row, *position]
+        if index := find_invalid_index(chunk, max_value, requires_integers and max_value == 255):
+            index[0] += start
             raise ValueError(
                 f"images{index} is {array[tuple(index)]}, but pixels must be integers from 0 to 255, "
                 "all lie between 0 and 1, or lie between 0 and a given max_value"
@@ -56,12 +56,12 @@ def infer_max_value(array: np.ndarray) -> int:
     return 1 if peak else 255
 
 
-def find_invalid_values(values: np.ndarray, maximum: float, requires_integers: bool) -> list[list[int]]:
-    """A list with the index of the first value that is not from 0 to `maximum`; empty if all are."""
+def find_invalid_index(values: np.ndarray, maximum: float, requires_integers: bool) -> list[int] | None:
+    """The index of the first value that is not from 0 to `maximum`; None if all are."""
     valid_mask = (values >= 0) & (values <= (maximum if requires_integers else maximum * (1 + TOLERANCE)))
     if requires_integers and values.dtype.kind == "f":
         valid_mask &= values == np.rint(values)
-    return [] if valid_mask.all() else [list(map(int, np.unravel_index(valid_mask.argmin(), values.shape)))]
+    return None if valid_mask.all() else list(map(int, np.unravel_index(valid_mask.argmin(), values.shape)))
 
 
 def validate_brightness(images: np.ndarray) -> None:

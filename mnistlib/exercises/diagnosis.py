@@ -19,7 +19,7 @@ HINTS = TABLES["hints"]
 
 
 def list_mutations(source: str) -> list[tuple[str, str]]:
-    """The hint and the source of each typical slip in the solution `source`, at each possible position."""
+    """The hint and the source of each mutation of the solution `source`, at each possible position."""
     mutations = []
     for pattern, replacement, hint in [] if "while " in source else TABLES["mutations"]:  # it might not end
         for match in re.compile(pattern).finditer(source, source.index("\n")):
@@ -50,8 +50,8 @@ def describe_error(error: Exception, answer: Function) -> str:
         if frame.f_globals.get("__name__") == answer.__module__
     ]
     if not own_frames:
-        is_rule = isinstance(error, AssertionError)  # the hint has its message
-        return "the check fails." if is_rule else f"calling it, or using its result, raised {error!r}."
+        is_assertion = isinstance(error, AssertionError)  # the hint has its message
+        return "the check fails." if is_assertion else f"calling it, or using its result, raised {error!r}."
     frame, summary = own_frames[-1]
     location = f"the line `{summary.line}`" if summary.line else f"line {summary.lineno}"
     if not re.search(r"matmul|broadcast|not aligned|cannot reshape", str(error)):

@@ -42,7 +42,7 @@ class AnswerKey:
     max_loop_count: int | None
     expected_results: list[Any]
     mistakes: Mistakes
-    mutations: Mistakes  # the typical slips of hints.toml
+    mutations: Mistakes  # generated from the patterns in hints.toml
 
 
 def create_answer_key(exercise: Exercise, seed: int = 0, *, with_mistakes: bool = True) -> AnswerKey:
@@ -70,12 +70,11 @@ def create_answer_key(exercise: Exercise, seed: int = 0, *, with_mistakes: bool 
         raise ValueError(f"{exercise.path}: {name} is malformed: {type(error).__name__}: {error}") from error
     returned = re.search(r"\n    return (\w+(?:, \w+)+)\n$", exercise.source)
     result_names = returned[1].split(", ") if returned else []
-    parameter_names, loop_count = (
-        list(inspect.signature(exercise.solution).parameters),
-        exercise.max_loop_count,
-    )
+    parameter_names = list(inspect.signature(exercise.solution).parameters)
     results = [outcome.result for outcome in outcomes]
-    return AnswerKey(parameter_names, result_names, cases, observe, loop_count, results, mistakes, mutations)
+    return AnswerKey(
+        parameter_names, result_names, cases, observe, exercise.max_loop_count, results, mistakes, mutations
+    )
 
 
 def run_case(answer: Function, case: Case, observe: Function | None) -> Outcome:
@@ -111,13 +110,13 @@ def find_problem(key: AnswerKey, answer: Function) -> str | None:
         if difference.actual is ... or "ellipsis" in str(error):
             return UNSOLVED_MESSAGE
         # A known mistake may be one of several faults, unless it raises, as many mistakes raise alike.
-        hint = _match_mistake(key.mistakes, outcomes, index, min_share=1 if error else 0.5)
+        hint = _match_mistake(key.mistakes, outcomes, index, min_fraction=1 if error else 0.5)
         if error:
             hint, detail = hint or diagnosis.diagnose_error(error), diagnosis.describe_error(error, answer)
         else:
             if is_numeric(difference.actual) and is_numeric(difference.expected):
                 hint = hint or _find_ignored_argument(key, answer, outcomes)
-            hint = hint or _match_mistake(key.mutations, outcomes, index, min_share=1)
+            hint = hint or _match_mistake(key.mutations, outcomes, index, min_fraction=1)
             hint = hint or diagnosis.diagnose_result(result, key.expected_results[index], differences[index:])
             detail = f"{difference.message}."
         arguments = zip(key.parameter_names, case, strict=False)
@@ -144,19 +143,21 @@ def _count_loops(code: Any) -> int:
     return own_count + sum(map(_count_loops, code.co_consts))
 
 
-def _match_mistake(mistakes: Mistakes, outcomes: list[Outcome], failed_index: int, min_share: float) -> str:
-    """The hint of the mistake most like `outcomes`, in the failed case and at least `min_share` of all."""
-    best_hint, best_share = "", 0.0
+def _match_mistake(
+    mistakes: Mistakes, outcomes: list[Outcome], failed_index: int, min_fraction: float
+) -> str:
+    """The hint of the mistake most like `outcomes`, in the failed case and at least `min_fraction` of all."""
+    best_hint, best_fraction = "", 0.0
     for hint, summaries in mistakes:
         matches = [not find_difference(o.summarise(), s) for o, s in zip(outcomes, summaries, strict=True)]
-        share = sum(matches) / len(matches)
-        if matches[failed_index] and share >= min_share and share > best_share:
-            best_hint, best_share = hint, share
+        fraction = sum(matches) / len(matches)
+        if matches[failed_index] and fraction >= min_fraction and fraction > best_fraction:
+            best_hint, best_fraction = hint, fraction
     return best_hint
 
 
 def _find_ignored_argument(key: AnswerKey, answer: Function, outcomes: list[Outcome]) -> str:
-    """A hint if `answer` behaves the same with a useless object as one of its arguments."""
+    """A hint if `answer` behaves the same with a sentinel object as one of its arguments."""
     for index, name in enumerate(key.parameter_names[: len(key.cases[0])]):
         probes = [run_case(answer, (*c[:index], object(), *c[index + 1 :]), key.observe) for c in key.cases]
         is_random = isinstance(key.cases[0][index], np.random.Generator)  # another generator never repeats

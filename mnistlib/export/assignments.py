@@ -86,7 +86,7 @@ def export_assignments(
         files[f"source/{path.stem}/{path.name}"] = nbformat.writes(notebook).encode()
         files[f"source/{path.stem}/{KEY_FILE_NAME}"] = _serialise_keys(names, exercises)
         exported_names.update(names)
-    for name in exercises.keys() - exported_names:
+    if name := next(iter(exercises.keys() - exported_names), None):
         raise ValueError(f"{exercises[name].path}: no notebook has a cell with `{name} = check({name})`")
     files |= {"nbgrader_config.py": NBGRADER_CONFIG.encode(), STUDENT_PACKAGE_NAME: _create_student_package()}
     write_files(output_directory, files, overwrite)

@@ -16,7 +16,7 @@ from ..data.class_names import get_class_names
 from ..model.file_format import validate_finite
 from ..model.network import Network
 from ..nn.activations import LeakyReLU, ReLU, Sigmoid, Tanh
-from ..nn.base import Layer, is_built_in
+from ..nn.base import Layer, has_custom_layers
 from ..nn.batchnorm import EPSILON, BatchNorm
 from ..nn.convolution import Conv2D, MaxPool
 from ..nn.layers import Dense, Dropout, Flatten
@@ -45,7 +45,7 @@ def export_onnx(net: Network, path: PathLike, *, overwrite: bool = True) -> None
         raise ValueError(f"net must be a Network, got {type(net).__name__}")
     validate_finite(net.get_state_dict())
     for index, layer in enumerate(net.layers):
-        if not all(map(is_built_in, layer.list_layers())):
+        if has_custom_layers(layer):
             raise ValueError(f"layer {index}, {layer}, is a custom layer; only built-in ones export to ONNX")
     if net.takes_features and net.is_classifier is None:
         raise ValueError(

@@ -6,7 +6,7 @@ from string import Template
 
 from ..data.class_names import has_digit_names
 from ..model.network import Network
-from ..nn.base import is_built_in
+from ..nn.base import has_custom_layers
 from ..runtime.files import PathLike
 from ..widgets.pad.model import validate_network
 from ..widgets.pad.sketch import CANVAS_SIZE
@@ -34,7 +34,7 @@ def export_site(
     runtime_directory: holds the pinned archives (see site_runtime.py). By default they are downloaded.
     """
     for index, layer in enumerate(validate_network(net).layers):
-        if not all(map(is_built_in, layer.list_layers())):
+        if has_custom_layers(layer):
             raise ValueError(f"layer {index}, {layer}, is a custom layer; the site has only built-in ones")
     with tempfile.TemporaryDirectory() as directory:
         net.save(network_path := Path(directory, "network.npz"))

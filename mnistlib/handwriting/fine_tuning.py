@@ -59,11 +59,11 @@ def teach(
 
 @limit_blas_threads()
 def fine_tune(
-    net: Network, mine: Dataset, replay: Dataset, seed: int = 0, previous: Checkpoint | None = None
+    net: Network, new_data: Dataset, replay: Dataset, seed: int = 0, previous: Checkpoint | None = None
 ) -> Checkpoint:
-    """Learn `mine`, starting from `net` or from `previous`, an earlier result for that `net` and `replay`."""
-    rng = np.random.default_rng([seed, int(mine.images.sum())])  # other examples replay another sample
-    new, replay = _match_classes(net, mine), _match_classes(net, replay)
+    """Learn `new_data`, from `net` or from `previous`, an earlier result for that `net` and `replay`."""
+    rng = np.random.default_rng([seed, int(new_data.images.sum())])  # other examples replay another sample
+    new, replay = _match_classes(net, new_data), _match_classes(net, replay)
     # A network without frozen layers forgets more easily, and its features cost nothing.
     has_frozen_layers = any(layer.get_parameters() for layer in split_layers(net)[0])
     replay_count, new_weight = (2000, 1.0) if has_frozen_layers else (10_000, 0.1)
@@ -93,7 +93,7 @@ def fine_tune(
         for target, source in zip(layer.list_layers(), trained_layer.list_layers(), strict=True):
             vars(target).update(source.get_buffers())
     if net.input_profile:  # a first profile of so few images would refuse the network's usual inputs
-        tuned.record_images(mine)
+        tuned.record_images(new_data)
     return Checkpoint(tuned, previous.replayed, learned)
 
 
@@ -161,11 +161,11 @@ def _encode(net: Network, data: Dataset) -> Examples:
 
 
 def _encode_replay(net: Network, data: Dataset) -> Examples:
-    """Where `net` rules a label out, its own probabilities are the target, so no later `fit` is undone."""
+    """Where a label has a probability below 0.1, the output of `net` is the target, so no `fit` is undone."""
     examples = _encode(net, data)
     probabilities = softmax(examples.original_logits)
-    is_ruled_out = np.vecdot(probabilities, examples.targets) < 0.1
-    examples.targets[is_ruled_out] = probabilities[is_ruled_out]
+    is_improbable = np.vecdot(probabilities, examples.targets) < 0.1
+    examples.targets[is_improbable] = probabilities[is_improbable]
     return examples
 
 

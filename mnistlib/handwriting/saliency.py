@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..data.dataset import infer_square_shape, to_labels
 from ..model.base import Inputs
 from ..model.network import Network
-from ..nn.base import is_built_in
+from ..nn.base import has_custom_layers
 from ..nn.losses import cross_entropy, one_hot
 from ..runtime.parallel import limit_blas_threads
 
@@ -65,7 +65,7 @@ def compute_input_gradient(net: Network, images: Inputs, labels: ArrayLike) -> n
 
 
 def _run_inference_for_backward(net: Network, x: np.ndarray) -> np.ndarray:
-    if not all(map(is_built_in, net.body.list_layers())):  # a custom layer may store only in training mode
+    if has_custom_layers(net.body):  # a custom layer may store only in training mode
         buffers = [(layer, copy.deepcopy(layer.get_buffers())) for layer in net.body.list_layers()]
         net.forward(x.copy(), training=True)
         for layer, arrays in buffers:

@@ -29,7 +29,7 @@ Inputs = ArrayLike | Dataset | ArrayDataset
 
 
 def count_weights(body: Layer) -> int:
-    """How many weights the configurations of the layers in `body` call for, without allocating them."""
+    """How many weights the configurations of the layers in `body` require, without allocating them."""
     shapes = [layer.weight_shape for layer in body.find_members(WeightedLayer).values()]
     return sum(map(math.prod, shapes)) + sum(
         layer.channels for layer in body.find_members(BatchNorm).values()
@@ -55,7 +55,7 @@ class BaseNetwork:
         if count_weights(body) > MAX_WEIGHTS:
             raise ValueError(f"a network has at most {MAX_WEIGHTS:,} weights, got {count_weights(body):,}")
         initialise_layers(body, np.random.default_rng(seed))
-        for path in body.find_members(BaseNetwork):
+        if path := next(iter(body.find_members(BaseNetwork)), None):
             raise ValueError(f"layer {path} is a Network, which is no layer; use Sequential(net.layers)")
         if not body.get_parameters():
             raise ValueError("a network needs at least one layer with a Parameter")

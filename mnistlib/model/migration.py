@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.dataset import Dataset
+from ..data.dataset import MNIST_ORIGIN, Dataset
 from ..data.mnist import load_mnist, load_split
 from ..data.origins import compute_checksums, hash_numbers
 from .network import Network
@@ -27,7 +27,7 @@ def migrate_version_1_layer(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def restore_training_record(net: Network, checksums: list[int] | None) -> None:
-    """Work out, once, what versions 1 and 2 did not store. Version 2 has `checksums` of 32 examples."""
+    """Infer the metadata that versions 1 and 2 did not store. Version 2 has `checksums` of 32 examples."""
     if net.takes_features:
         net.is_classifier = False if net.classes == 1 else None  # several outputs could be either
         return
@@ -35,9 +35,9 @@ def restore_training_record(net: Network, checksums: list[int] | None) -> None:
     if checksums:
         splits = load_mnist() if could_be_mnist else ()
         is_mnist = not set(checksums).difference(*map(compute_checksums, splits))
-        net.origins, net.is_classifier = ["mnist" if is_mnist else hash_numbers(checksums)], True
+        net.origins, net.is_classifier = [MNIST_ORIGIN if is_mnist else hash_numbers(checksums)], True
     elif could_be_mnist and net.classes == 10 and not net.class_names:
-        # With no record at all, only the weights can tell. The profile covers each polarity that it reads.
+        # Without checksums, the accuracy gives the origin. The profile covers each accurate polarity.
         sample = load_split("t10k")[:200]
         for data in (sample, Dataset(255 - sample.images, sample.labels)):
             if np.mean(net.activations(data).argmax(axis=1) == data.labels) < MIN_MNIST_ACCURACY:

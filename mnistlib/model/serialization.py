@@ -2,17 +2,15 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
 from ..nn.base import Layer
 from ..nn.sequential import Sequential
-from ..runtime.files import PathLike, wrap_file_errors
+from ..runtime.files import ARCHIVE_ERRORS, PathLike, wrap_file_errors
 from .base import MAX_WEIGHTS, count_weights
 from .file_format import (
     FORMAT,
@@ -25,7 +23,6 @@ from .file_format import (
 from .migration import migrate_version_1_layer, restore_training_record
 from .network import Network
 
-ARCHIVE_ERRORS = (EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, SyntaxError, TokenError)
 CONTENT_ERRORS = (TypeError, LookupError, AttributeError, MemoryError, OverflowError)
 MAX_FILE_BYTES = 10 * MAX_WEIGHTS  # uncompressed; float64 weights take 8 bytes each
 

@@ -103,6 +103,11 @@ def is_built_in(layer: Layer) -> bool:
     return type(layer).__module__.startswith(f"{__package__}.")
 
 
+def has_custom_layers(layer: Layer) -> bool:
+    """Whether `layer`, or any layer inside it, is not built in."""
+    return not all(map(is_built_in, layer.list_layers()))
+
+
 def validate_integers(layer: Layer, minimum: int, *names: str) -> None:
     """Raise unless each named attribute of `layer` is an integer >= `minimum`."""
     for name in names:

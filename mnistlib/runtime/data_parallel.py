@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..nn.base import Layer, is_built_in
+from ..nn.base import Layer, has_custom_layers
 from ..nn.batchnorm import BatchNorm
 from ..nn.layers import WeightedLayer
 from ..nn.sequential import Sequential
@@ -53,9 +53,8 @@ def parallelise(
     """
 
     def is_shardable(layer: Layer) -> bool:  # BatchNorm couples the examples, and a custom layer might
-        inner_layers = layer.list_layers()
-        has_batch_norm = any(isinstance(inner, BatchNorm) for inner in inner_layers)
-        is_custom = not all(map(is_built_in, inner_layers))
+        has_batch_norm = any(isinstance(inner, BatchNorm) for inner in layer.list_layers())
+        is_custom = has_custom_layers(layer)
         if ghost_batch_norm and has_batch_norm and is_custom:
             raise ValueError(f"ghost_batch_size cannot split {layer}, which has custom code and a BatchNorm")
         return not is_custom and (ghost_batch_norm or not has_batch_norm)

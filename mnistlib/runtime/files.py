@@ -3,12 +3,17 @@
 import os
 import shutil
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
+# What gzip, zipfile and the .npy header parser raise for a damaged file.
+ARCHIVE_ERRORS = (EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, SyntaxError, TokenError)
 
 
 def resolve_output_path(path: PathLike) -> Path:

@@ -117,10 +117,8 @@ class BatchLoader:
         block_start = block_stop = 0
         for start, stop in pairwise(bounds):
             if stop > block_stop:  # gathering a block of examples at once is faster than for each batch
-                block_start, block_stop = (
-                    start,
-                    max(stop, start + BLOCK_SIZE // (stop - start) * (stop - start)),
-                )
+                size = stop - start
+                block_start, block_stop = start, start + max(BLOCK_SIZE // size, 1) * size
                 index = slice(block_start, block_stop)
                 block = self.get_batch(index if order is None else order[index])
             rows = slice(start - block_start, stop - block_start)

@@ -8,7 +8,7 @@ from ..data.dataset import Dataset
 from ..data.image_statistics import sample_images
 from ..data.pixels import to_pixels
 from ..model.base import BaseNetwork
-from ..nn.base import is_built_in
+from ..nn.base import has_custom_layers
 from ..nn.losses import Loss, cross_entropy, mean_squared_error
 from ..nn.validation import validate_layers
 from ..runtime.parallel import limit_blas_threads
@@ -22,9 +22,9 @@ def validate_options(
     if not isinstance(data, Dataset | ArrayDataset):
         raise ValueError(f"expected a Dataset(images, labels) or an ArrayDataset, got {type(data).__name__}")
     counts = {"epochs": epochs, "batch_size": batch_size}
-    for name, value in (
-        counts | ({} if ghost_batch_size is None else {"ghost_batch_size": ghost_batch_size})
-    ).items():
+    if ghost_batch_size is not None:
+        counts["ghost_batch_size"] = ghost_batch_size
+    for name, value in counts.items():
         if not isinstance(value, int | np.integer) or value < 1:
             raise ValueError(f"{name} must be an integer >= 1, got {value!r}")
     if not 0 <= label_smoothing < 1:
@@ -34,7 +34,7 @@ def validate_options(
 @limit_blas_threads()
 def validate_custom_code(net: BaseNetwork, batch: Batch, loss: Loss) -> None:
     """Try any custom layers and loss on `batch`, and raise if training would silently go wrong."""
-    if not all(map(is_built_in, net.body.list_layers())):
+    if has_custom_layers(net.body):
         validate_layers(net.layers, net.to_inputs(batch.examples))
     if loss not in (cross_entropy, mean_squared_error):
         outputs = net.copy().forward(net.to_inputs(batch.examples))
@@ -55,6 +55,8 @@ def record_training_data(
         return
     if data.class_names and not net.class_names and net.input_profile is None:
         net.class_names = get_class_names(data.class_names, net.classes)
-    sample = sample_images(data.images).copy()
-    augmented = to_pixels(augment(sample, np.random.default_rng(0))) if augment else None
-    net.record_images(data, None if augmented is None else augmented.reshape(sample.shape))
+    augmented = None
+    if augment:
+        sample = sample_images(data.images).copy()
+        augmented = to_pixels(augment(sample, np.random.default_rng(0))).reshape(sample.shape)
+    net.record_images(data, augmented)

@@ -5,7 +5,7 @@ from typing import IO, cast
 import numpy as np
 
 from ..dataset import Dataset
-from ..pixels import find_invalid_values, infer_max_value, scale_to_bytes
+from ..pixels import find_invalid_index, infer_max_value, scale_to_bytes
 from .csv_table import NUMBER, CsvTable
 from .image_files import read_images
 from .labels import IdColumns, parse_label_column, select_label_columns
@@ -38,7 +38,8 @@ def read_csv(stream: IO[bytes], entry: Entry, options: ReadOptions) -> tuple[Dat
             max_value = infer_max_value(values)
             np.frombuffer(pixels, np.uint8)[...] *= 255 // max_value
         is_bytes = options.max_value is None and max_value != 1
-        for row, column in find_invalid_values(values, max_value or 255, is_bytes):
+        if index := find_invalid_index(values, max_value or 255, is_bytes):
+            row, column = index
             raise ValueError(
                 f"row {table.rows[row - len(chunk)]}, column {layout.pixel_indices[column] + 1}: the pixel "
                 f"{values[row, column]:g} is not {'an integer' if is_bytes else 'a number'} from 0 to "

@@ -4,21 +4,19 @@ import csv
 import gzip
 import posixpath
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tokenize import TokenError
 from typing import IO, NamedTuple, Self, cast
 
-from ...runtime.files import PathLike, wrap_file_errors
+from ...runtime.files import ARCHIVE_ERRORS, PathLike, wrap_file_errors
 
 Entry = Path | zipfile.Path  # a file or directory, on disk or inside a zip
 
 MAX_IMAGES = 5_000_000
 MAX_BYTES = 4_000_000_000
-DECODE_ERRORS = (csv.Error, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, SyntaxError, TokenError)
+DECODE_ERRORS = (csv.Error, *ARCHIVE_ERRORS)
 
 
 class ReadOptions(NamedTuple):
